@@ -1,0 +1,1 @@
+"""A Kaldi recipe for Turkish, driven from Python."""

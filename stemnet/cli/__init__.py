@@ -1,0 +1,1 @@
+"""Argument parsing; each command imports its subject only when it runs."""

@@ -1,0 +1,25 @@
+"""The `stemnet` command."""
+
+from collections.abc import Sequence
+
+import typer
+
+from stemnet.utils.errors import exit_on_error
+
+app = typer.Typer(
+    help="Train Turkish speech recognisers, and use them.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.callback()
+def stemnet() -> None:
+    """Train Turkish speech recognisers, and use them."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    with exit_on_error():
+        app(args=arguments, prog_name="stemnet")

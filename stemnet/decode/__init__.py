@@ -1,0 +1,1 @@
+"""Search, lattices and error rates."""

@@ -1,0 +1,1 @@
+"""Lexicon, grammar and decoding graphs."""

@@ -1,0 +1,1 @@
+"""Written Turkish to spoken words."""

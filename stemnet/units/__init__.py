@@ -1,0 +1,1 @@
+"""Words split into marked pieces."""

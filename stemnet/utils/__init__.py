@@ -1,0 +1,1 @@
+"""Kaldi's files and programs, jobs, and safe writes."""

@@ -1,0 +1,116 @@
+"""The one place that starts other programs. Commands are argument lists; no shell reads them."""
+
+import os
+import shlex
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+from stemnet.utils.errors import StemnetError
+from stemnet.utils.executor import ONE_THREAD, die_with_parent
+from stemnet.utils.kaldi_install import program_folders
+
+Command = Sequence[object]
+LOG_LINES_SHOWN = 8
+
+
+class Pipeline:
+    """Running programs, each reading the output of the one before."""
+
+    def __init__(
+        self,
+        *commands: Command,
+        log: Path | None = None,
+        cwd: Path | None = None,
+        kaldi: bool = True,
+        stdin: Any = subprocess.PIPE,
+        stdout: Any = subprocess.PIPE,
+        memory_cure: str = "lower cluster.workers",
+    ) -> None:
+        self._commands = [[str(argument) for argument in command] for command in commands]
+        self._log_path, self._memory_cure, self._start = log, memory_cure, time.monotonic()
+        self._log = _open_log(log)
+        self._log.write(f"# {' | '.join(map(shlex.join, self._commands))}\n".encode())
+        environment = _kaldi_environment() if kaldi else None
+        self._processes: list[subprocess.Popen] = []
+        for position, command in enumerate(self._commands, 1):
+            try:
+                process = subprocess.Popen(
+                    command,
+                    stdin=self._processes[-1].stdout if self._processes else stdin,
+                    stdout=stdout if position == len(commands) else subprocess.PIPE,
+                    stderr=self._log,
+                    cwd=cwd,
+                    env=environment,
+                    preexec_fn=die_with_parent,
+                    pipesize=1 << 18,
+                )
+            except FileNotFoundError:
+                self.kill()
+                raise StemnetError(f"the program {command[0]} was not found: install it, or add it to PATH") from None
+            if self._processes and self._processes[-1].stdout:
+                self._processes[-1].stdout.close()
+            self._processes.append(process)
+        self.stdin: Any = self._processes[0].stdin
+        self.stdout: Any = self._processes[-1].stdout
+
+    def wait(self) -> None:
+        """Wait for every program, and raise the failure that caused the others."""
+        statuses = [process.wait() for process in self._processes]
+        self._log.seek(0)
+        tail = self._log.read().decode(errors="replace").splitlines()[1:]
+        self._log.write(f"# status {statuses} after {time.monotonic() - self._start:.1f} s\n".encode())
+        self.kill()
+        failures = [(command[0], status) for command, status in zip(self._commands, statuses, strict=True) if status]
+        if failures:
+            # A broken pipe only echoes a failure further down, and so does a cut-off input after a kill.
+            program, status = min(failures, key=lambda f: (f[1] == -signal.SIGPIPE, f[1] != -signal.SIGKILL))
+            raise StemnetError(self._explain(program, status, tail))
+
+    def kill(self) -> None:
+        for process in self._processes:
+            process.kill()
+            process.wait()
+            for pipe in filter(None, (process.stdin, process.stdout)):
+                with suppress(BrokenPipeError):
+                    pipe.close()
+        self._log.close()
+
+    def _explain(self, program: str, status: int, lines: list[str]) -> str:
+        where = f" (log: {self._log_path.absolute()})" if self._log_path else ""
+        if status == -signal.SIGKILL:
+            return f"{program} was killed, probably for lack of memory: {self._memory_cure}{where}"
+        shown = [line for line in lines if line.startswith(("ERROR", "FATAL"))] or lines
+        return "\n  ".join([f"{program} failed with status {status}{where}", *shown[-LOG_LINES_SHOWN:]])
+
+
+def run(*commands: Command, stdin: bytes = b"", **options: Any) -> bytes:
+    """Run a pipeline to its end and return its output. `options` are those of `Pipeline`."""
+    with tempfile.TemporaryFile() as source:
+        source.write(stdin)
+        source.seek(0)
+        pipeline = Pipeline(*commands, stdin=source, **options)
+    try:
+        output = pipeline.stdout.read() if pipeline.stdout else b""
+        pipeline.wait()
+    finally:
+        pipeline.kill()
+    return output
+
+
+def _open_log(path: Path | None) -> IO[bytes]:
+    if path is None:
+        return tempfile.TemporaryFile("a+b", buffering=0)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(b"")
+    return path.open("a+b", buffering=0)
+
+
+def _kaldi_environment() -> dict[str, str]:
+    path = os.pathsep.join([*map(str, program_folders()), os.environ.get("PATH", "")])
+    return {**os.environ, **ONE_THREAD, "PATH": path, "LC_ALL": "C"}
