@@ -1,0 +1,28 @@
+"""Settings of the features and of chunking."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from stemnet.utils.config import Section
+
+
+class FeatureSettings(Section):
+    sample_rate: int = Field(ge=4000, le=96000)
+    cepstra: int = Field(ge=1)
+    mel_bins: int = Field(ge=3, le=128)
+    low_freq: float = Field(ge=0)
+    high_freq: float
+    dither: float = Field(ge=0)
+
+    @property
+    def upper_edge(self) -> float:
+        return self.high_freq if self.high_freq > 0 else self.sample_rate / 2 + self.high_freq
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.cepstra > self.mel_bins:
+            raise ValueError(f"cepstra ({self.cepstra}) cannot exceed mel_bins ({self.mel_bins})")
+        if not self.low_freq < self.upper_edge <= self.sample_rate / 2:
+            raise ValueError("high_freq must lie between low_freq and half of sample_rate")
+        return self
