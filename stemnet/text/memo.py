@@ -1,0 +1,21 @@
+"""Nearly every token of a text has been met before, so each is worked out once."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+Value = TypeVar("Value")
+
+_MOST_TOKENS = 400_000
+
+
+class Memo(dict[str, Value]):
+    """A bounded cache whose hits are plain dictionary look-ups, which `lru_cache` is too slow for."""
+
+    def __init__(self, function: Callable[[str], Value]) -> None:
+        self._function = function
+
+    def __missing__(self, token: str) -> Value:
+        if len(self) >= _MOST_TOKENS:
+            self.clear()
+        value = self[token] = self._function(token)
+        return value

@@ -1,0 +1,53 @@
+"""Suffixes that are written after a digit or an abbreviation, and belong to the word it stands for."""
+
+import re
+
+from stemnet.text.letters import FRONT_VOWELS, VOWELS, lower
+
+ORDINAL = "[ıiuü]?nc[ıiuü]"
+# Enough of the noun suffixes to tell `%50si` from `50kişi` where the apostrophe was left out.
+NOMINAL = (
+    rf"(?:{ORDINAL}|ş?[ae]r|l[ae]r|l[ıiuü][kğ]?|n?[dt][ae]n?|[dt][ıiuü]r|y?[dt][ıiuü]|y?l[ae]|[nsy]?[ıiuü]n?|[ny]?[ae])"
+    r"{1,4}+(?:ki)?(?![^\W\d_])"
+)
+
+_VOICELESS = frozenset("çfhkpsşt")
+_HIGH_VOWEL_AFTER = dict(zip("aıâeiîouûöü", "ıııiiiuuuüü", strict=True))
+_BUFFER = re.compile("y|n(?=[ıiuü]n)|s(?=[ıiuü](?!z))|ş(?=[ae]r)")
+_INVARIABLE = re.compile("((?<=[aeın])ki|ken|gen)")
+
+
+def attach(words: str, suffix: str | None) -> str:
+    """Join a suffix to the last word, mending it to fit: `TL'ye` is `liraya`, and `4'ü` is `dördü`."""
+    if not suffix:
+        return words
+    suffix = _fit_first_sound(words[-1], lower(suffix).replace("'", ""))
+    vowel = "e" if words.endswith("saat") else next((letter for letter in reversed(words) if letter in VOWELS), "e")
+    letters = []
+    for position, part in enumerate(_INVARIABLE.split(suffix)):
+        for letter in part:
+            if letter in VOWELS:
+                letter = vowel = letter if position % 2 else _harmonise(letter, vowel)
+            letters.append(letter)
+    if words.endswith("dört") and suffix[:1] in VOWELS:
+        words = words[:-1] + "d"
+    return f"{words}'{''.join(letters)}" if letters else words
+
+
+def _fit_first_sound(last: str, suffix: str) -> str:
+    if last not in VOWELS:
+        suffix = suffix[1:] if _BUFFER.match(suffix) else suffix
+    elif suffix[:1] in VOWELS:
+        if re.match(ORDINAL, suffix):
+            return suffix[1:]
+        return ("n" if suffix[1:] == "n" else "ş" if suffix[1:2] == "r" else "y") + suffix
+    for voiced, voiceless in "dt", "cç":
+        if suffix[:1] in (voiced, voiceless):
+            return (voiceless if last in _VOICELESS else voiced) + suffix[1:]
+    return suffix
+
+
+def _harmonise(vowel: str, previous: str) -> str:
+    if vowel in "ae":
+        return "e" if previous in FRONT_VOWELS else "a"
+    return _HIGH_VOWEL_AFTER[previous] if vowel in "ıiuü" else vowel
