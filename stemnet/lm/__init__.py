@@ -1,1 +1,1 @@
-"""N-gram language models."""
+"""N-gram language models: estimation, mixing, pruning and ARPA files."""

@@ -1,0 +1,134 @@
+"""The n-gram lines of an ARPA file, to and from arrays."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from stemnet.lm.words import CHUNK, NEWLINE, SPACE, as_bytes, chunks
+
+LOG_ZERO = -99.0
+TAB, MINUS, PLUS, POINT, ZERO, EXPONENT, BACKSLASH = b"\t-+.0e\\"
+LOWER_CASE = 0x20
+# A sign, two digits, the point, six decimals and a separator.
+NUMBER_WIDTH = 11
+MALFORMED, HEADING, FINISHED = range(3)
+_THREE_DIGITS = np.array([int.from_bytes(b"%03d" % number, "little") for number in range(1000)], np.uint64)
+
+
+class LineFormat:
+    """Writes n-grams as SRILM does: log10 probability, tab, words, and a tab and the back-off where that is not 0."""
+
+    def __init__(self, vocabulary: list[str]) -> None:
+        self._spellings = as_bytes(" ".join([*vocabulary, ""]))
+        self._starts = np.append(0, np.flatnonzero(self._spellings == SPACE) + 1)
+        self.longest_word = int(np.diff(self._starts).max())
+
+    def lines(self, words: np.ndarray, probabilities: np.ndarray, backoffs: np.ndarray) -> np.ndarray:
+        """The bytes for `words` [order, n-grams]. The top order has empty `backoffs`."""
+        text = np.empty(words.shape[1] * (len(words) * self.longest_word + 2 * NUMBER_WIDTH) + CHUNK, np.uint8)
+        spellings = chunks(self._spellings)
+        return text[: _format(words, probabilities, backoffs, spellings, self._starts, text, chunks(text))]
+
+
+@njit(cache=True)
+def _format(
+    words: np.ndarray,
+    probabilities: np.ndarray,
+    backoffs: np.ndarray,
+    spellings: np.ndarray,
+    starts: np.ndarray,
+    text: np.ndarray,
+    text_chunks: np.ndarray,
+) -> int:
+    end = 0
+    for i in range(len(probabilities)):
+        for field in range(2 if len(backoffs) and backoffs[i] != 1 else 1):
+            value = backoffs[i] if field else min(probabilities[i], 1.0)
+            millionths = int(math.floor((math.log10(value) if value > 0 else LOG_ZERO) * 1e6 + 0.5))
+            text[end] = MINUS
+            end += millionths < 0
+            whole, decimals = divmod(abs(millionths), 1_000_000)
+            text[end] = ZERO + whole // 10
+            end += whole >= 10
+            digits = _THREE_DIGITS[decimals // 1000] | _THREE_DIGITS[decimals % 1000] << np.uint64(24)
+            text_chunks[end] = np.uint64(ZERO + whole % 10 | POINT << 8) | digits << np.uint64(16)
+            end += CHUNK if decimals else 1
+            text[end] = TAB
+            end += 1
+            for n in range(0 if field else len(words)):
+                start, stop = starts[words[n, i]], starts[words[n, i] + 1]
+                for offset in range(0, stop - start, CHUNK):
+                    text_chunks[end + offset] = spellings[start + offset]
+                end += stop - start
+            text[end - 1] = TAB
+        text[end - 1] = NEWLINE
+    return end
+
+
+@njit(cache=True)
+def take_numbers(text: np.ndarray, position: int, order: int, values: np.ndarray) -> tuple[int, int, int, int]:
+    """Move the numbers of n-gram lines into `values` [lines, 2], leaving only words in `text`.
+
+    Stops at the end of the text (FINISHED), or at the start of a HEADING or MALFORMED line. Returns that reason,
+    the position, and the numbers of n-grams and of lines passed.
+    """
+    ngrams = lines = 0
+    while position < len(text) - CHUNK:
+        line, fields = position, 0
+        while text[position] != NEWLINE:
+            start = position
+            while text[position] > SPACE:
+                position += 1
+            if position == start:
+                position += 1
+                continue
+            if fields == 0 and text[start] == BACKSLASH:
+                return HEADING, line, ngrams, lines
+            if fields == 0 or fields > order:
+                value = _parse_number(text, start, position)
+                if math.isnan(value) or fields > order + 1:
+                    return MALFORMED, line, ngrams, lines
+                values[ngrams, min(fields, 1)] = value
+                for i in range(start, position):
+                    text[i] = SPACE
+            fields += 1
+        if 0 < fields <= order:
+            return MALFORMED, line, ngrams, lines
+        ngrams += fields > 0
+        lines += 1
+        position += 1
+    return FINISHED, position, ngrams, lines
+
+
+@njit(cache=True, error_model="numpy")
+def _parse_number(text: np.ndarray, position: int, end: int) -> float:
+    """A decimal number or -inf; NaN for anything else."""
+    sign = -1.0 if text[position] == MINUS else 1.0
+    position += text[position] == MINUS or text[position] == PLUS
+    if sign < 0 and end - position == 3:
+        spelled = text[position] << 16 | text[position + 1] << 8 | text[position + 2]
+        if spelled | 0x202020 == ord("i") << 16 | ord("n") << 8 | ord("f"):
+            return LOG_ZERO
+    mantissa, scale, digits, after_point = 0.0, 1.0, 0, False
+    while position < end and text[position] | LOWER_CASE != EXPONENT:
+        if text[position] == POINT and not after_point:
+            after_point = True
+        elif ZERO <= text[position] <= ZERO + 9:
+            mantissa = 10 * mantissa + (text[position] - ZERO)
+            scale *= 10 if after_point else 1
+            digits += 1
+        else:
+            return math.nan
+        position += 1
+    if position < end:
+        exponent, exponent_sign = 0.0, -1.0 if text[position + 1] == MINUS else 1.0
+        position += 2 if text[position + 1] == MINUS or text[position + 1] == PLUS else 1
+        if position == end:
+            return math.nan
+        for i in range(position, end):
+            if not ZERO <= text[i] <= ZERO + 9:
+                return math.nan
+            exponent = 10 * exponent + (text[i] - ZERO)
+        mantissa *= 10.0 ** (exponent_sign * exponent)
+    return sign * mantissa / scale if digits else math.nan
