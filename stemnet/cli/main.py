@@ -4,6 +4,9 @@ from collections.abc import Sequence
 
 import typer
 
+from stemnet.cli.check import check
+from stemnet.cli.score import score
+from stemnet.cli.text import normalize
 from stemnet.utils.errors import exit_on_error
 
 app = typer.Typer(
@@ -18,6 +21,11 @@ app = typer.Typer(
 @app.callback()
 def stemnet() -> None:
     """Train Turkish speech recognisers, and use them."""
+
+
+app.command()(check)
+app.command()(normalize)
+app.command()(score)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
