@@ -1,6 +1,6 @@
 """Settings of the features and of chunking."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -26,3 +26,20 @@ class FeatureSettings(Section):
         if not self.low_freq < self.upper_edge <= self.sample_rate / 2:
             raise ValueError("high_freq must lie between low_freq and half of sample_rate")
         return self
+
+
+class ChunkingSettings(Section):
+    method: Literal["silero", "fixed", "none"]
+    limit_seconds: float = Field(ge=1, le=3600)
+    max_seconds: float = Field(ge=1, le=3600)
+    threshold: float = Field(gt=0, lt=1)
+    sure_threshold: float = Field(gt=0, lt=1)
+    min_pause: float = Field(ge=0, le=30)
+    min_seconds: float = Field(ge=0, le=30)
+    merge_pause: float = Field(ge=0, le=30)
+    padding: float = Field(ge=0, le=5)
+
+    @property
+    def longest(self) -> float:
+        """Seconds that no piece exceeds."""
+        return min(self.max_seconds, self.limit_seconds) if self.method == "silero" else self.limit_seconds

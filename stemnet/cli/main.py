@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import typer
 
 from stemnet.cli.check import check
+from stemnet.cli.chunk import chunk
 from stemnet.cli.score import score
 from stemnet.cli.text import normalize
 from stemnet.utils.errors import exit_on_error
@@ -24,6 +25,7 @@ def stemnet() -> None:
 
 
 app.command()(check)
+app.command()(chunk)
 app.command()(normalize)
 app.command()(score)
 

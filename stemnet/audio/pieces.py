@@ -1,0 +1,83 @@
+"""What `stemnet chunk` makes of a recording: segments, a file per piece, and a picture of the cuts."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from stemnet.audio.chunking import chunk_stream
+from stemnet.audio.read import FULL_SCALE, stream_audio
+from stemnet.audio.settings import ChunkingSettings
+from stemnet.utils.atomic import atomic_path, write_bytes
+from stemnet.utils.errors import StemnetError
+from stemnet.utils.progress import note
+
+PICTURE_TYPES = (".png", ".svg", ".pdf")
+PICTURE_COLUMNS = 2000
+
+
+def segment_lines(
+    audio: Path, rate: int, settings: ChunkingSettings, *, pieces: Path | None = None, picture: Path | None = None
+) -> Iterator[str]:
+    """The lines of a Kaldi `segments` file. Each piece is named by its start and end, in hundredths of a second."""
+    if picture and picture.suffix.lower() not in PICTURE_TYPES:
+        raise StemnetError(f"{picture}: a picture's name must end in one of {', '.join(PICTURE_TYPES)}")
+    # Kaldi's ids hold no white space. Bytes that are not UTF-8 arrive as surrogates, and cannot be printed.
+    recording = re.sub(r"[\s\ud800-\udfff]+", "_", audio.stem)
+    outline, stretches = Outline(), []
+    for chunk in chunk_stream(outline.trace(stream_audio(audio, rate)), rate, settings):
+        name = f"{recording}-{round(chunk.start * 100):08d}-{round(chunk.end * 100):08d}"
+        if pieces:
+            write_wav(pieces / f"{name}.wav", chunk.samples, rate)
+        stretches.append((chunk.start, chunk.end))
+        yield f"{name} {recording} {chunk.start:.3f} {chunk.end:.3f}"
+    kept = sum(end - start for start, end in stretches)
+    found = f"{len(stretches)} piece{'s' * (len(stretches) != 1)}" if stretches else "no speech"
+    note(f"{recording}: {found}, {kept:.1f} of {outline.length / rate:.1f} s kept")
+    if picture:
+        draw_cuts(picture, outline, rate, stretches, recording)
+
+
+def write_wav(path: Path, samples: np.ndarray, rate: int) -> None:
+    wav = io.BytesIO()
+    soundfile.write(wav, samples.round().clip(-FULL_SCALE, FULL_SCALE - 1).astype(np.int16), rate, format="WAV")
+    write_bytes(path, wav.getvalue())
+
+
+class Outline:
+    """The peaks of a waveform, in columns that widen as the recording grows."""
+
+    def __init__(self) -> None:
+        self.peaks = np.zeros(2 * PICTURE_COLUMNS, np.float32)
+        self.column, self.length = 16, 0  # both in samples
+
+    def trace(self, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        for block in filter(len, blocks):
+            while self.length + len(block) > len(self.peaks) * self.column:
+                self.peaks = np.pad(self.peaks.reshape(-1, 2).max(axis=1), (0, PICTURE_COLUMNS))
+                self.column *= 2
+            first, filled = divmod(self.length, self.column)
+            peaks = np.maximum.reduceat(np.abs(block), np.arange(-filled, len(block), self.column).clip(0))
+            columns = self.peaks[first : first + len(peaks)]
+            np.maximum(columns, peaks, out=columns)
+            self.length += len(block)
+            yield block
+
+
+def draw_cuts(path: Path, outline: Outline, rate: int, stretches: Sequence[tuple[float, float]], title: str) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(14, 3), layout="constrained")
+    axes = figure.subplots()
+    top = 1.05 * max(1.0, float(outline.peaks.max()))
+    spans = [(start, end - start) for start, end in stretches]
+    axes.broken_barh(spans, (-top, 2 * top), facecolor="#cfe6f5", edgecolor="#0072b2", linewidth=0.5)
+    times = np.arange(len(outline.peaks)) * outline.column / rate
+    axes.fill_between(times, -outline.peaks, outline.peaks, step="post", color="#333333", linewidth=0)
+    axes.set(xlim=(0, outline.length / rate), ylim=(-top, top), xlabel="seconds", ylabel="amplitude")
+    axes.set_title(f"{title}: the pieces kept are shaded", parse_math=False)
+    with atomic_path(path) as partial:
+        figure.savefig(partial, dpi=150)
