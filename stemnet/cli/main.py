@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import typer
 
+from stemnet.cli import lm
 from stemnet.cli.check import check
 from stemnet.cli.chunk import chunk
 from stemnet.cli.score import score
@@ -28,6 +29,7 @@ app.command()(check)
 app.command()(chunk)
 app.command()(normalize)
 app.command()(score)
+app.add_typer(lm.app, name="lm")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

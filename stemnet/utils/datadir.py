@@ -52,12 +52,13 @@ def write_data_dir(folder: Path, utterances: Sequence[Utterance]) -> None:
     for utterance in utterances:
         speakers[utterance.speaker].append(utterance.id)
     tables: dict[str, Mapping[str, object]] = {
+        # First, because it marks the folder as a run's own.
+        WRITTEN_TEXT: {u.id: " ".join(u.text.split()) for u in utterances},
         "wav.scp": {u.recording if segmented else u.id: _scp_entry(u.audio) for u in utterances},
         "utt2spk": {u.id: u.speaker for u in utterances},
         "spk2utt": {speaker: " ".join(sorted(ids)) for speaker, ids in speakers.items()},
         "utt2dur": {u.id: u.duration for u in utterances},
         "original_ids": {u.id: u.original_id for u in utterances},
-        WRITTEN_TEXT: {u.id: " ".join(u.text.split()) for u in utterances},
     }
     optional: dict[str, Mapping[str, object]] = {
         "segments": {u.id: f"{u.recording} {u.start or 0.0} {u.end or u.duration}" for u in utterances if segmented},

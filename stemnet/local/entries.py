@@ -1,0 +1,98 @@
+"""What every importer returns: a corpus as its files describe it, before any audio is opened."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from stemnet.text.letters import lower
+from stemnet.utils.datadir import ShellCommand
+
+SETS = ("train", "dev", "test")
+SET_NAMES = {
+    **dict.fromkeys(["train", "training", "eğitim"], "train"),
+    **dict.fromkeys(["dev", "val", "valid", "validation", "geliştirme", "doğrulama"], "dev"),
+    **dict.fromkeys(["test", "sınama"], "test"),
+}
+GENDERS = {
+    **dict.fromkeys(["m", "male", "male_masculine", "e", "erkek"], "m"),
+    **dict.fromkeys(["f", "female", "female_feminine", "k", "kadın"], "f"),
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Entry:
+    """One utterance. `where` is its file and line; its audio and text may be named elsewhere."""
+
+    id: str
+    where: str
+    audio: Path | ShellCommand
+    text: str
+    audio_where: str = ""
+    text_where: str = ""
+    speaker: str = ""
+    recording: str = ""
+    start: float | None = None
+    end: float | None = None  # None is the end of the recording
+    channel: int | None = None
+    labels: dict[str, str] = field(default_factory=dict)
+
+
+class Problem(NamedTuple):
+    set: str
+    id: str
+    where: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.message}"
+
+
+@dataclass
+class Corpus:
+    """A corpus with no split puts everything in `train`."""
+
+    sets: dict[str, list[Entry]] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)  # the user's to mend: they stop the run
+    left_out: list[Problem] = field(default_factory=list)  # by a rule of the importer's: only listed
+    notes: list[str] = field(default_factory=list)
+    texts: dict[str, list[str]] = field(default_factory=dict)  # language-model text, by source
+    prompted: bool = False  # many speakers read the same sentences
+
+    def add(self, name: str, entry: Entry) -> None:
+        self.sets.setdefault(name, []).append(entry)
+
+    def complain(self, name: str, key: str, where: object, message: str) -> None:
+        """Record a problem. The utterance `key` of the set `name` will not be used."""
+        self.problems.append(Problem(name, key, str(where), message))
+
+    def leave_out(self, name: str, key: str, where: object, reason: str) -> None:
+        self.left_out.append(Problem(name, key, str(where), reason))
+
+
+def look_up(table: dict[str, str], word: str) -> str | None:
+    """Whatever its letter case, by English or by Turkish rules."""
+    return table.get(word.strip().lower()) or table.get(lower(word.strip()))
+
+
+def gender_label(value: str) -> dict[str, str]:
+    gender = look_up(GENDERS, value)
+    return {"gender": gender} if gender else {}
+
+
+def as_id(name: str) -> str:
+    """A name as one field of a Kaldi table."""
+    return re.sub(r"[\s\x00-\x1f\x7f\ud800-\udfff]+", "_", name.strip())
+
+
+def sentence_key(text: str) -> str:
+    """Equal for sentences that differ only in case, spacing and punctuation."""
+    return "".join(re.findall(r"\w", lower(text)))
+
+
+def parse_seconds(text: str) -> float | None:
+    """`62.5`, `62,5` or `00:01:02,500`. None when it is no time."""
+    match = re.fullmatch(r"(?:(?:(\d{1,4}):)?(\d{1,4}):)?((?:\d{1,9}[.,]?|\d{0,9}[.,]\d+)(?:[eE][-+]?\d\d?)?)", text)
+    if match is None:
+        return None
+    return int(match[1] or 0) * 3600 + int(match[2] or 0) * 60 + float(match[3].replace(",", "."))

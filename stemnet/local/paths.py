@@ -1,0 +1,38 @@
+"""Finding the files that users' lists name."""
+
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from stemnet.local.entries import SET_NAMES, look_up
+from stemnet.utils.errors import StemnetError
+
+MANY_FILES = 50
+
+
+def find_file(name: str, folders: Iterable[Path]) -> Path | None:
+    """The file `name` in the first folder that has it, also when the list was made on Windows or a Mac."""
+    portable = os.path.expanduser(name.strip('"').replace("\\", "/"))  # noqa: PTH111 (Path raises on `~unknown`)
+    spellings = dict.fromkeys([name, portable, *(unicodedata.normalize(form, portable) for form in ("NFC", "NFD"))])
+    candidates = (folder / spelling for folder in folders for spelling in spellings)
+    return next((path for path in candidates if os.path.isfile(path)), None)  # noqa: PTH113 (raises on a long name)
+
+
+def by_set(paths: Iterable[Path]) -> dict[str, Path]:
+    """Those files or folders that are named after a set."""
+    found: dict[str, Path] = {}
+    for path in sorted(paths):
+        name = look_up(SET_NAMES, path.name if path.is_dir() else path.stem)
+        if name and found.setdefault(name, path) != path:
+            raise StemnetError(f"both {found[name]} and {path} could be the {name} set: rename one")
+    return found
+
+
+def cover(files: Iterable[Path]) -> list[Path]:
+    """Paths that change when these files do. Many become their folder, whose fingerprint reads no file."""
+    folders = defaultdict(list)
+    for file in sorted(set(files)):
+        folders[file.parent].append(file)
+    return [path for folder, own in folders.items() for path in ([folder] if len(own) >= MANY_FILES else own)]
