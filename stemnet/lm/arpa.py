@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from stemnet.lm import MAX_ORDER
 from stemnet.lm.arpa_lines import HEADING, LOG_ZERO, MALFORMED, LineFormat, take_numbers
 from stemnet.lm.corpus import CAPITAL_UNKNOWN
 from stemnet.lm.listing import Section, assemble
 from stemnet.lm.model import NgramModel
-from stemnet.lm.settings import MAX_ORDER
 from stemnet.lm.trie import spell_out
 from stemnet.lm.words import CHUNK, LINE_END, NEWLINE, WordTable, as_bytes
 from stemnet.utils.atomic import atomic_path
@@ -29,12 +29,12 @@ MAX_LOG = 30
 
 def write_arpa(model: NgramModel, path: Path) -> None:
     with atomic_path(path) as partial, partial.open("wb") as file:
-        if path.suffix == ".gz":
+        if (suffix := path.suffix.lower()) == ".gz":
             # Without a name and a time, equal models make equal files. Higher levels take five times as long.
             with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as compressed:
                 compressed.writelines(_arpa_bytes(model))
-        elif path.suffix in OPENERS:
-            with OPENERS[path.suffix](file, "wb") as compressed:
+        elif suffix in OPENERS:
+            with OPENERS[suffix](file, "wb") as compressed:
                 compressed.writelines(_arpa_bytes(model))
         else:
             file.writelines(_arpa_bytes(model))

@@ -45,7 +45,7 @@ def _format(
     for i in range(len(probabilities)):
         for field in range(2 if len(backoffs) and backoffs[i] != 1 else 1):
             value = backoffs[i] if field else min(probabilities[i], 1.0)
-            millionths = int(math.floor((math.log10(value) if value > 0 else LOG_ZERO) * 1e6 + 0.5))
+            millionths = math.floor((math.log10(value) if value > 0 else LOG_ZERO) * 1e6 + 0.5)
             text[end] = MINUS
             end += millionths < 0
             whole, decimals = divmod(abs(millionths), 1_000_000)

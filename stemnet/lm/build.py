@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from stemnet.lm import srilm
 from stemnet.lm.arpa import write_arpa
 from stemnet.lm.corpus import Corpus, Pieces, vocabulary_of
 from stemnet.lm.kneser_ney import train
@@ -39,21 +40,31 @@ def build_language_model(
     memory = Memory(settings.memory_gb, full_arpa.parent)
     tokens = vocabulary_of(vocabulary)
     dev_text = Corpus.read(dev, memory) if dev else None
-    if dev_text and not dev_text.counts():
+    if dev_text and dev_text.is_empty:
         dev_text = None
+    by_srilm, folder = settings.toolkit == "srilm", full_arpa.parent
 
     models: dict[int, NgramModel] = {}
     for number, source in enumerate(sources):
         corpus = Corpus.read(source, memory)
-        if corpus.words:
-            models[number] = train(corpus, order, tokens, memory, pieces)
-        else:
+        if corpus.is_empty:
             note(f"{source} holds no words and is left out of the language model")
+        elif by_srilm:
+            models[number] = srilm.train(corpus, order, tokens, pieces, settings.srilm_options, folder)
+        else:
+            models[number] = train(corpus, order, tokens, memory, pieces)
     if not models:
         raise StemnetError("there is no text to train a language model on: check the transcripts and lm.texts")
     weights = _weights(models, dev_text, pieces, settings.weight)
-    full = mix([models.pop(number) for number in weights], list(weights.values()), memory)
-    graph = prune(full, memory, threshold=settings.prune_threshold, size=settings.graph_ngrams)
+    parts, shares = list(models.values()), list(weights.values())
+    full = srilm.mix(parts, shares, folder) if by_srilm else mix(parts, shares, memory)
+    del models, parts
+
+    if by_srilm and settings.prune_threshold:
+        # SRILM cannot prune to a size.
+        graph = prune(srilm.prune(full, settings.prune_threshold, folder), memory, size=settings.graph_ngrams)
+    else:
+        graph = prune(full, memory, threshold=settings.prune_threshold, size=settings.graph_ngrams)
 
     write_arpa(full, full_arpa)
     write_arpa(graph, graph_arpa)
@@ -62,7 +73,7 @@ def build_language_model(
         "weights": [weights.get(number, 0.0) for number in range(len(sources))],
         "full_ngrams": full.counts,
         "graph_ngrams": graph.counts,
-        "pruned": graph is not full,
+        "pruned": graph.counts != full.counts,
     }
     return summary | _dev_figures(full, graph, dev_text, pieces)
 

@@ -1,7 +1,7 @@
 """Text as arrays: read once as words, then spelled in the tokens of a model."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -21,6 +21,8 @@ Pieces = Mapping[str, Sequence[str]]
 
 MAX_TOKENS = 2_000_000_000
 CAPITAL_UNKNOWN = "<UNK>"
+SYMBOL_INITIALS = "<#"
+CONTROL_CHARACTER = re.compile(r"[\x00-\x1f]")
 ARPA_HEADER = re.compile(r"\\data\\\s+ngram\s+1\s*=")
 BLOCKS_KEPT_TOGETHER = 64
 
@@ -48,6 +50,10 @@ class Corpus:
         blocks.append(memory.keep(np.concatenate(pending)))
         return cls(name, table.words(), blocks)
 
+    @property
+    def is_empty(self) -> bool:
+        return not any(_is_word(word) for entry in self.words for word in entry.split())
+
     def counts(self) -> dict[str, int]:
         """How often each word occurs. Reserved symbols are not words."""
         numbers = sum(np.bincount(block + 1, minlength=len(self.words) + 1) for block in self.blocks)
@@ -56,10 +62,6 @@ class Corpus:
             for word in filter(_is_word, entry.split()):
                 counts[word] = counts.get(word, 0) + count
         return counts
-
-    def vocabulary(self) -> list[str]:
-        """That of a model which knows every word of this text."""
-        return vocabulary_of(" ".join(self.words).split())
 
     def tokens(self, vocabulary: list[str], pieces: Pieces | None = None) -> Iterator[np.ndarray]:
         """Blocks of sentences from <s> to </s>, as ids. What the vocabulary lacks becomes <unk>."""
@@ -88,14 +90,18 @@ class Corpus:
 
         # Nearly every word is plain, and then costs one look-up.
         plain = {} if pieces is not None else ids
-        spelled = [(plain[word],) if word in plain and word[0] not in "<#" else spell(word) for word in self.words]
+        spelled = [
+            (plain[word],) if word in plain and word[0] not in SYMBOL_INITIALS else spell(word) for word in self.words
+        ]
         if dropped - SYMBOLS:
             note(f"{self.name}: left out the reserved symbols {' '.join(sorted(dropped - SYMBOLS)[:10])}")
         return np.cumsum([0, *map(len, spelled)], dtype=np.int32), np.fromiter(chain.from_iterable(spelled), np.int32)
 
 
-def vocabulary_of(words: Sequence[str]) -> list[str]:
-    return model_vocabulary(filter(_is_word, words))
+def vocabulary_of(entries: Iterable[str]) -> list[str]:
+    """That of a model of these words, split where a text would be."""
+    words = CONTROL_CHARACTER.sub(" ", " ".join(entries)).split()
+    return model_vocabulary(word for word in words if word[0] not in SYMBOL_INITIALS or _is_word(word))
 
 
 def refuse_past_limit(tokens: int, name: str) -> None:

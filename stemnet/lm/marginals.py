@@ -37,9 +37,10 @@ def marginals(model: NgramModel, memory: Memory) -> Marginals:
         # Nothing longer can have occurred yet.
         top = min(step + 1, model.order - 1)
         scale = 1 / after[0].sum()
+        ended = scale * after[0][end]
         for depth in range(top):
             _advance(model.levels[depth].word, end, scale, after[depth], before[depth], used[depth])
-        before[0][start] = used[0][start] = scale * ended if step else model.probabilities[0][end]
+        before[0][start] = used[0][start] = ended
         after[-1][:] = 0
         for depth in range(top, 0, -1):
             level, lower = model.levels[depth], model.levels[depth - 1]
@@ -56,7 +57,6 @@ def marginals(model: NgramModel, memory: Memory) -> Marginals:
             _back_off(lower.suffix, model.backoffs[depth - 1], before[depth - 1], used[depth - 1], below)
         after[0] += root * model.probabilities[0]
         np.maximum(after[0], 0, after[0])
-        ended = after[0][end]
     return Marginals(before, after)
 
 

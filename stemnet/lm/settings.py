@@ -5,10 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
+from stemnet.lm import MAX_ORDER
 from stemnet.utils.config import Section
-
-MAX_ORDER = 10
-USUAL_ORDER = 3
 
 
 class LmSettings(Section):
