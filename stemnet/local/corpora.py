@@ -4,12 +4,14 @@ An importer is a module of this package, named in `IMPORTERS`, with
 `read(settings, out, executor) -> Corpus` and `inputs(settings) -> list[Path]`.
 """
 
+from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
 from stemnet.local import kaldi_data
 from stemnet.local.entries import SET_NAMES, SETS, Corpus, Problem, look_up, sentence_key
+from stemnet.local.published import wikipedia_sentences
 from stemnet.local.settings import CorpusSettings
 from stemnet.local.split import hold_out, sortable
 from stemnet.local.verify import overlaps, verify, without_long
@@ -19,7 +21,7 @@ from stemnet.utils.errors import StemnetError
 from stemnet.utils.executor import Executor
 from stemnet.utils.progress import note
 
-IMPORTERS = ("demo", "kaldi_data")
+IMPORTERS = ("demo", "kaldi_data", "folder", "mediaspeech", "commonvoice", "fleurs", "issai", "metu")
 PROBLEMS_SHOWN = 50
 
 Sets = dict[str, list[Utterance]]
@@ -37,6 +39,8 @@ def import_corpus(settings: CorpusSettings, out: Path, executor: Executor) -> No
     for name in SETS:
         if not sets.get(name):
             raise StemnetError(f"no utterance is left for {name} in {settings.path or settings.name}: add data")
+    if settings.wikipedia:
+        corpus.texts["wikipedia"] = wikipedia_sentences(settings)
     for name in SETS:
         write_data_dir(out / name, sortable(sets[name]))
         note(f"{name}: {_describe(sets[name])}")
@@ -150,7 +154,7 @@ def _cell(text: str) -> str:
     return f"'{text}" if text.startswith(("=", "+", "-", "@", '"')) else text
 
 
-def _write_texts(out: Path, texts: dict[str, list[str]]) -> None:
+def _write_texts(out: Path, texts: dict[str, Iterable[str]]) -> None:
     """The index tells our earlier files, which must go, from any that the user put there."""
     folder, index = out / "texts", out / "text_sources"
     folder.mkdir(exist_ok=True)

@@ -112,7 +112,7 @@ def _fill(name: str, lines: list[str], minutes: float) -> list[Sentence]:
     for line in lines:
         if seconds >= 60 * minutes:
             return sentences
-        words = normalizer.words(line)
+        words = normalizer.words(line).split()
         if words and all(word.isalpha() for word in words):
             sentences.append(Sentence(line, " ".join(words)))
             seconds += 2 * PAUSE + sum(map(len, words)) / LETTERS_PER_SECOND

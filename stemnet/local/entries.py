@@ -1,6 +1,7 @@
 """What every importer returns: a corpus as its files describe it, before any audio is opened."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -56,7 +57,7 @@ class Corpus:
     problems: list[Problem] = field(default_factory=list)  # the user's to mend: they stop the run
     left_out: list[Problem] = field(default_factory=list)  # by a rule of the importer's: only listed
     notes: list[str] = field(default_factory=list)
-    texts: dict[str, list[str]] = field(default_factory=dict)  # language-model text, by source
+    texts: dict[str, Iterable[str]] = field(default_factory=dict)  # language-model text, by source
     prompted: bool = False  # many speakers read the same sentences
 
     def add(self, name: str, entry: Entry) -> None:

@@ -105,9 +105,14 @@ def load_data_dir(folder: Path) -> list[Utterance]:
 
 
 def label_files(folder: Path) -> dict[str, Path]:
-    """The `utt2LABEL` tables of a folder, by label. A name with a dot is a backup."""
+    """The `utt2LABEL` tables of a folder, by label."""
     files = {path.name.removeprefix("utt2"): path for path in sorted(folder.glob("utt2*")) if path.is_file()}
-    return {label: path for label, path in files.items() if label not in NOT_LABELS and re.fullmatch(r"[\w-]+", label)}
+    return {label: path for label, path in files.items() if is_label(label)}
+
+
+def is_label(name: str) -> bool:
+    """A name with a dot is a backup."""
+    return name not in NOT_LABELS and re.fullmatch(r"[\w-]{1,50}", name) is not None
 
 
 def _genders(utterances: Iterable[Utterance]) -> dict[str, str]:

@@ -1,0 +1,149 @@
+"""The user's own audio, with a transcript of the same name beside each file, or with a manifest."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from stemnet.local.entries import Corpus, Entry
+from stemnet.local.manifest import read_manifest
+from stemnet.local.paths import AUDIO_SUFFIXES, by_set, cover, name_of, visible_files
+from stemnet.local.settings import CorpusSettings
+from stemnet.local.subtitles import Cue, read_srt, read_stm, read_textgrid, read_trs
+from stemnet.utils.errors import StemnetError
+from stemnet.utils.executor import Executor
+from stemnet.utils.textfile import read_lines
+
+# Of several transcripts of one recording, the one that tells most comes first.
+TRANSCRIPT_SUFFIXES = (".textgrid", ".trs", ".stm", ".srt", ".txt", ".lab")
+MANIFEST_SUFFIXES = (".csv", ".tsv", ".jsonl", ".json")
+NOT_TRANSCRIPTS = re.compile(r"readme|licen[cs]e|copying|benioku", re.IGNORECASE)
+
+
+def read(settings: CorpusSettings, out: Path, executor: Executor) -> Corpus:
+    root = settings.existing_path()
+    if manifests := _manifests(root):
+        return _read_manifests(manifests, settings)
+    return read_pairs(root, settings.tiers, speaker_folders=True)
+
+
+def inputs(settings: CorpusSettings) -> list[Path]:
+    root = settings.existing_path()
+    if manifests := _manifests(root):
+        sets = _read_manifests(manifests, settings).sets
+        return [*manifests.values(), *cover(Path(str(e.audio)) for entries in sets.values() for e in entries)]
+    return cover(_corpus_files(root))
+
+
+def read_pairs(root: Path, tiers: Sequence[str] = (), *, speaker_folders: bool = False) -> Corpus:
+    """Audio files with same-named transcripts. Folders named train, dev and test are those sets."""
+    files, corpus = _corpus_files(root), Corpus()
+    recordings = [file for file in files if file.suffix.lower() in AUDIO_SUFFIXES]
+    if not recordings:
+        raise StemnetError(f"{root} holds no audio files ({' '.join(AUDIO_SUFFIXES)}): correct corpus.path")
+    transcripts, orphans = _pair(recordings, [file for file in files if file.suffix.lower() in TRANSCRIPT_SUFFIXES])
+    sets = {folder.name: name for name, folder in by_set(p for p in root.iterdir() if p.is_dir()).items()}
+
+    def place(file: Path) -> tuple[str, Path]:
+        """The set, and the path within it."""
+        parts = file.parts[len(root.parts) :]
+        if parts[0] in sets:
+            return sets[parts[0]], Path(*parts[1:])
+        return "" if "train" in sets.values() else "train", Path(*parts)
+
+    # A single folder, such as `audio`, is no speaker.
+    by_folder = speaker_folders and len({place(file)[1].parent for file in recordings}) > 1
+    if by_folder:
+        corpus.notes.append("each folder of recordings counts as a speaker, unless a transcript names its own")
+    for audio in recordings:
+        name, relative = place(audio)
+        key, speaker = name_of(relative), "-".join(relative.parent.parts) if by_folder else ""
+        if not name:
+            corpus.leave_out("train", key, audio, "it lies outside the folders train, dev and test")
+        elif audio not in transcripts:
+            corpus.complain(name, key, audio, f"it has no transcript: write {audio.stem}.txt, or move it away")
+        else:
+            recording = Entry(id=key, where=str(audio), audio=audio, text="", speaker=speaker, recording=key)
+            try:
+                _add_recording(corpus, name, recording, transcripts[audio], tiers)
+            except StemnetError as error:
+                where, _, message = str(error).partition(": ")
+                corpus.complain(name, key, where, message)
+    for orphan in orphans:
+        name, relative = place(orphan)
+        if name:
+            corpus.complain(name, name_of(relative), orphan, "no audio file has this name: add one, or move it away")
+    return corpus
+
+
+def _add_recording(corpus: Corpus, name: str, recording: Entry, transcript: Path, tiers: Sequence[str]) -> None:
+    suffix = transcript.suffix.lower()
+    if suffix in (".txt", ".lab"):
+        corpus.add(name, replace(recording, text=" ".join(read_lines(transcript)), text_where=f"{transcript}:1"))
+        return
+    readers = {".srt": read_srt, ".stm": read_stm, ".trs": read_trs, ".textgrid": partial(read_textgrid, tiers=tiers)}
+    cues: list[Cue] = [cue for cue in readers[suffix](transcript) if cue.text.strip()]
+    if not cues:
+        raise StemnetError(f"{transcript}: it holds no text: write the transcript, or move the recording away")
+    for number, cue in enumerate(cues, 1):
+        key = f"{recording.id}-{number:04d}"
+        if cue.unusable:
+            corpus.leave_out(name, key, cue.where, cue.unusable)
+            continue
+        entry = replace(recording, id=key, where=cue.where, audio_where=recording.where, text=cue.text)
+        speaker = cue.speaker or recording.speaker
+        corpus.add(
+            name, replace(entry, start=cue.start, end=cue.end, channel=cue.channel, speaker=speaker, labels=cue.labels)
+        )
+
+
+def _corpus_files(root: Path) -> list[Path]:
+    suffixes = {*AUDIO_SUFFIXES, *TRANSCRIPT_SUFFIXES}
+    return [f for f in visible_files(root) if f.suffix.lower() in suffixes and not NOT_TRANSCRIPTS.fullmatch(f.stem)]
+
+
+def _pair(recordings: list[Path], transcripts: list[Path]) -> tuple[dict[Path, Path], list[Path]]:
+    """Each recording's transcript, and the transcripts left over. One in another folder needs a unique name."""
+
+    def stem(file: Path) -> str:
+        return unicodedata.normalize("NFC", file.stem)
+
+    named: dict[str, dict[Path, Path]] = defaultdict(dict)
+    for transcript in sorted(transcripts, key=lambda file: TRANSCRIPT_SUFFIXES.index(file.suffix.lower())):
+        named[stem(transcript)].setdefault(transcript.parent, transcript)
+    counts, pairs = Counter(map(stem, recordings)), {}
+    for audio in recordings:
+        candidates = named[stem(audio)]
+        if audio.parent in candidates:
+            pairs[audio] = candidates[audio.parent]
+        elif len(candidates) == counts[stem(audio)] == 1:
+            [pairs[audio]] = candidates.values()
+    return pairs, sorted({file for files in named.values() for file in files.values()} - set(pairs.values()))
+
+
+def _manifests(root: Path) -> dict[str, Path]:
+    """The manifest of each set. A folder's own count only when its recordings have no transcripts."""
+    if not root.is_dir():
+        return {"train": root}
+    found = sorted(f for f in root.iterdir() if f.suffix.lower() in MANIFEST_SUFFIXES and not f.name.startswith("."))
+    if not found:
+        return {}
+    files = _corpus_files(root)
+    stems = {file.stem for file in files if file.suffix.lower() in AUDIO_SUFFIXES}
+    if any(file.stem in stems for file in files if file.suffix.lower() in TRANSCRIPT_SUFFIXES):
+        return {}
+    if "train" in (sets := by_set(found)):
+        return sets
+    if len(found) > 1:
+        raise StemnetError(f"{root} holds {', '.join(f.name for f in found)}: give the manifest itself as corpus.path")
+    return {"train": found[0]}
+
+
+def _read_manifests(manifests: dict[str, Path], settings: CorpusSettings) -> Corpus:
+    corpus = Corpus()
+    for name, path in manifests.items():
+        read_manifest(corpus, path, name, [path.parent, settings.started_in])
+    return corpus

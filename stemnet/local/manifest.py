@@ -1,0 +1,178 @@
+"""Lists of utterances: CSV or TSV as spreadsheets save them, and JSON Lines as NeMo and Hugging Face write them."""
+
+import csv
+import json
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from stemnet.local.entries import SET_NAMES, Corpus, Entry, as_id, gender_label, look_up, parse_seconds
+from stemnet.local.paths import AUDIO_SUFFIXES, find_file, name_of
+from stemnet.utils.datadir import is_label
+from stemnet.utils.errors import StemnetError
+from stemnet.utils.textfile import read_lines
+
+Row = dict[str, str]
+
+# The headings of each column. Of two that are both present, the earlier counts.
+COLUMNS = {
+    "audio": "audio audio_filepath audio_path audio_file wav wav_filename path file file_name filename file_path "
+    "filepath ses ses_dosyası dosya dosya_adı",
+    "text": "text transcript transcription sentence metin cümle",
+    "id": "id utterance_id utt_id utterance",
+    "speaker": "speaker speaker_id spk_id client_id konuşmacı",
+    "gender": "gender sex cinsiyet",
+    "start": "start start_time offset begin başlangıç",
+    "end": "end end_time stop bitiş",
+    "duration": "duration süre",
+    "set": "set split küme",
+}
+HEADINGS = {heading: heading for headings in COLUMNS.values() for heading in headings.split()}
+HEADER_WITHIN = 20  # lines
+MAX_LABEL_VALUES = 50
+_AUDIO_NAME = re.compile(rf"\.({'|'.join(suffix[1:] for suffix in AUDIO_SUFFIXES)})\b", re.IGNORECASE)
+
+
+def read_manifest(corpus: Corpus, path: Path, name: str, roots: list[Path]) -> None:
+    """Add the rows to the set `name`, or to the set that each names. A path here is never a command."""
+    reader = _json_rows if path.suffix.lower() in (".json", ".jsonl") else _table_rows
+    rows = []
+    for number, row in reader(path):
+        if isinstance(row, str):
+            corpus.complain(name, f"{path.name}:{number}", f"{path}:{number}", row)
+        else:
+            rows.append((f"{path}:{number}", _by_column(row)))
+    labels = _label_columns([row for _, row in rows])
+    for where, row in rows:
+        audio, span = find_file(row.get("audio", ""), roots), _span(row)
+        recording = name_of(Path(row.get("audio", "").replace("\\", "/")))
+        suffix = f"-{round(1000 * span[0]):08d}" if span and span[0] is not None else ""
+        key = as_id(row.get("id", "") or recording + suffix or where)
+        own_set = look_up(SET_NAMES, row["set"]) if row.get("set") else name
+        if own_set is None:
+            corpus.complain(name, key, where, f"there is no set '{row['set']}': write train, dev or test")
+        elif audio is None:
+            message = f"the file '{row.get('audio', '')}' was not found from {roots[0]}: correct the path"
+            corpus.complain(own_set, key, where, message)
+        elif span is None:
+            times = ", ".join(f"{column} '{row[column]}'" for column in ("start", "end", "duration") if column in row)
+            corpus.complain(own_set, key, where, f"cannot read the times ({times}): write seconds, as in 62.5")
+        else:
+            entry = Entry(
+                id=key,
+                where=where,
+                audio=audio,
+                text=row.get("text", ""),
+                speaker=row.get("speaker", ""),
+                recording=recording,
+                start=span[0],
+                end=span[1],
+                labels={label: row.get(label, "") for label in labels} | gender_label(row.get("gender", "")),
+            )
+            corpus.add(own_set, entry)
+
+
+def _span(row: Row) -> tuple[float | None, float | None] | None:
+    """None when a time cannot be read. A duration with no start only describes the file."""
+    columns = ("start", "end") if row.get("end") or not row.get("start") else ("start", "duration")
+    times = {column: parse_seconds(row[column]) for column in columns if row.get(column)}
+    if None in times.values():
+        return None
+    start, duration = times.get("start"), times.get("duration")
+    return start, times.get("end") if start is None or duration is None else start + duration
+
+
+def _label_columns(rows: list[Row]) -> list[str]:
+    """The other columns that sort utterances into a few classes."""
+    values = defaultdict(set)
+    for row in rows:
+        for column in row.keys() - COLUMNS.keys() - HEADINGS.keys():
+            values[column].add(row[column])
+    return [c for c in sorted(values) if is_label(c) and 1 < len(values[c]) <= min(MAX_LABEL_VALUES, len(rows) / 2)]
+
+
+@lru_cache(maxsize=1024)
+def _heading(cell: str) -> str:
+    name = re.sub(r"[\s-]+", "_", unicodedata.normalize("NFC", cell).strip())
+    return look_up(HEADINGS, name) or name.lower()
+
+
+def _by_column(row: Row) -> Row:
+    cells = {_heading(heading): cell.strip() for heading, cell in row.items()}
+    for column, headings in COLUMNS.items():
+        if heading := next((heading for heading in headings.split() if heading in cells), None):
+            cells[column] = cells[heading]
+    return cells
+
+
+def _json_rows(path: Path) -> Iterator[tuple[int, Row | str]]:
+    """Each row with its line, or what is wrong with it."""
+    for number, line in enumerate(read_lines(path), 1):
+        if not line.strip():
+            continue
+        try:
+            row = json.loads(line, parse_int=str, parse_float=str)
+        except (ValueError, RecursionError):
+            row = None
+        if isinstance(row, dict):
+            # JSON can spell half a character, which no file can hold.
+            cells = {key: str(value).encode(errors="replace").decode() for key, value in row.items() if _plain(value)}
+            yield number, cells
+        elif line.lstrip().startswith("[") or line.strip() == "{":
+            raise StemnetError(f"{path}:{number}: this is not JSON Lines: write one object on each line")
+        else:
+            yield number, 'this line is no JSON object: write {"audio": "a.wav", "text": "..."}'
+
+
+def _plain(value: object) -> bool:
+    return isinstance(value, str | bool)
+
+
+def _table_rows(path: Path) -> Iterator[tuple[int, Row | str]]:
+    lines = list(read_lines(path))
+    skipped, delimiter, header = _find_header(path, lines)
+    try:
+        records = list(_records(path, lines, skipped, delimiter))
+    except StemnetError:
+        if delimiter != "\t":
+            raise
+        # Programs write TSV without quoting, so a quotation mark in it is text.
+        records = [(number, line.split("\t")) for number, line in enumerate(lines[skipped:], skipped + 1)]
+    for number, cells in records:
+        if any(cell.strip() for cell in cells[len(header) :]):
+            yield number, f"this row has more cells than the header: put quotes round a text that holds {delimiter!r}"
+        elif any(cell.strip() for cell in cells) and cells != header:
+            yield number, dict(zip(header, cells, strict=False))
+
+
+def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+    """The header's line number, delimiter and cells. A title may stand above it."""
+    for number, line in enumerate(lines[:HEADER_WITHIN], 1):
+        for delimiter in "\t;,|":
+            with suppress(csv.Error):
+                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+                if {"audio", "text"} <= _by_column(dict.fromkeys(cells, "")).keys():
+                    headings = [_heading(cell) for cell in cells if _heading(cell) in HEADINGS]
+                    if len(set(headings)) < len(headings):
+                        raise StemnetError(f"{path}:{number}: two columns have one heading: rename one")
+                    return number, delimiter, cells
+    raise StemnetError(f"{path}:1: no header names the columns: start with a row such as audio,text,speaker")
+
+
+def _records(path: Path, lines: list[str], skipped: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    rest = (f"{line.rstrip(' ')}\n" for line in lines[skipped:])
+    reader, number = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True), skipped + 1
+    try:
+        for cells in reader:
+            if any("\n" in cell and _AUDIO_NAME.search(cell) for cell in cells):
+                raise csv.Error("a quotation runs on into other rows")
+            yield number, cells
+            number = skipped + reader.line_num + 1
+    except csv.Error as error:
+        raise StemnetError(
+            f"{path}:{number}: cannot read this row ({error}): quote the whole cell, and double the quotes inside it"
+        ) from None
