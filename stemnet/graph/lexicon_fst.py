@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from stemnet.graph.openfst import ARC, write_fst
+from stemnet.graph.openfst import ARC, Fst, sort_arcs, write_vector
 
 START, BETWEEN_WORDS, BEFORE_SILENCE, INSIDE_WORD, FIRST_FREE_STATE = range(5)
 
@@ -76,4 +76,7 @@ def write_lexicon_fst(
     ]
     if backoff:
         hubs += [(hub, *backoff, 0.0, hub) for hub in (BETWEEN_WORDS, INSIDE_WORD)]
-    write_fst(path, np.concatenate([np.array(hubs, ARC), chains, into_silence]), {BETWEEN_WORDS: 0.0})
+    arcs = np.concatenate([np.array(hubs, ARC), chains, into_silence])
+    final_costs = np.full(FIRST_FREE_STATE + len(chains) - len(last), np.inf)
+    final_costs[BETWEEN_WORDS] = 0
+    write_vector(path, Fst(sort_arcs(arcs, then_by=arcs["output"]), final_costs, START))

@@ -1,7 +1,6 @@
-"""OpenFst's binary files, for transducers that are held as arrays. Text through `fstcompile` is far slower."""
+"""Transducers as arrays, and OpenFst's binary files. Text through `fstcompile` and `fstprint` is far slower."""
 
 import struct
-from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,48 +8,81 @@ import numpy as np
 
 from stemnet.utils.atomic import atomic_path
 
+# A file holds all the fields but the first.
 ARC = np.dtype([("source", "<i4"), ("input", "<i4"), ("output", "<i4"), ("cost", "<f4"), ("target", "<i4")])
+_CONST_STATE = np.dtype(
+    [("final", "<f4"), ("first", "<u4"), ("arcs", "<u4"), ("no_input", "<u4"), ("no_output", "<u4")]
+)
 
-_MAGIC = 2125659606
-_VECTOR_VERSION = 2
-_EXPANDED_AND_MUTABLE = 3
+_MAGIC, _VERSION = 2125659606, 2
+_EXPANDED, _MUTABLE = 1, 2
 # Version, flags, properties, start state, states, arcs.
 _HEADER = struct.Struct("<iiQqqq")
-_STATE_FIELDS, _ARC_FIELDS = 3, 4
 
 
-class Size(NamedTuple):
-    states: int
-    arcs: int
+class Fst(NamedTuple):
+    arcs: np.ndarray  # of the type ARC, in order of source state
+    final_costs: np.ndarray  # one for each state; infinite where it is not final
+    start: int
+
+    def fan_out(self) -> np.ndarray:
+        return np.bincount(self.arcs["source"], minlength=len(self.final_costs))
 
 
-def write_fst(path: Path, arcs: np.ndarray, final_costs: Mapping[int, float]) -> None:
-    """Write a vector FST that starts in state 0, sorted by output label. `arcs` has the type `ARC`."""
-    arcs = arcs[np.argsort(arcs["source"].astype(np.int64) << 32 | arcs["output"], kind="stable")]
-    states = int(max(arcs["source"].max(), arcs["target"].max())) + 1
-    fan_out = np.bincount(arcs["source"], minlength=states)
-    finals = np.full(states, np.inf, "<f4")
-    finals[list(final_costs)] = list(final_costs.values())
-
-    # Each state is its final cost and a 64-bit count of its arcs, followed by those arcs.
-    body = np.zeros(_STATE_FIELDS * states + _ARC_FIELDS * len(arcs), "<i4")
-    state_offsets = _STATE_FIELDS * np.arange(states) + _ARC_FIELDS * (np.cumsum(fan_out) - fan_out)
-    body[state_offsets], body[state_offsets + 1] = finals.view("<i4"), fan_out
-    arc_offsets = _STATE_FIELDS * (arcs["source"] + np.int64(1)) + _ARC_FIELDS * np.arange(len(arcs))
-    for offset, field in enumerate(("input", "output", "cost", "target")):
-        body[arc_offsets + offset] = arcs[field].view("<i4")
-    with atomic_path(path) as partial, partial.open("wb") as file:
-        file.write(_signature(b"vector"))
-        file.write(_HEADER.pack(_VECTOR_VERSION, 0, _EXPANDED_AND_MUTABLE, 0, states, len(arcs)))
-        file.write(body.data)
+def make_arcs(sources: np.ndarray, *others: np.ndarray | float) -> np.ndarray:
+    """Arcs from a column, or one value for all, for each field of `ARC`."""
+    return np.rec.fromarrays(np.broadcast_arrays(sources, *others), dtype=ARC).view(ARC, np.ndarray)
 
 
-def const_fst_size(path: Path) -> Size:
-    """Read from the header; `fstinfo` would load and search the whole graph."""
-    with path.open("rb") as file:
-        file.seek(len(_signature(b"const")))
-        return Size(*_HEADER.unpack(file.read(_HEADER.size))[-2:])
+def sort_arcs(arcs: np.ndarray, then_by: np.ndarray | int = 0) -> np.ndarray:
+    return arcs.take(np.argsort(arcs["source"].astype(np.int64) << 32 | then_by, kind="stable"))
+
+
+def parse_const(content: bytes) -> Fst:
+    """Read the output of `fstconvert --fst_type=const`."""
+    offset = len(_signature(b"const"))
+    *_, start, state_count, arc_count = _HEADER.unpack_from(content, offset)
+    offset += _HEADER.size
+    states = np.frombuffer(content, _CONST_STATE, state_count, offset)
+    arcs = np.empty(arc_count, ARC)
+    arcs["source"] = np.repeat(np.arange(state_count, dtype=np.int32), states["arcs"])
+    _stored_fields(arcs)[:] = np.frombuffer(content, "<i4", 4 * arc_count, offset + states.nbytes).reshape(-1, 4)
+    return Fst(arcs, states["final"].copy(), start)
+
+
+def write_const(path: Path, fst: Fst) -> None:
+    """The type for decoding: it loads in two reads."""
+    states = np.zeros(len(fst.final_costs), _CONST_STATE)
+    states["final"], states["arcs"] = fst.final_costs, fst.fan_out()
+    states["first"] = states["arcs"].cumsum() - states["arcs"]
+    for side in ("input", "output"):
+        states[f"no_{side}"] = np.bincount(fst.arcs["source"][fst.arcs[side] == 0], minlength=len(states))
+    _write(path, b"const", _EXPANDED, fst, states, _stored_fields(fst.arcs))
+
+
+def write_vector(path: Path, fst: Fst) -> None:
+    """The type that Kaldi's FST programs read. Each state is its final cost, a 64-bit count of arcs, and the arcs."""
+    fan_out = fst.fan_out()
+    body = np.zeros(3 * len(fan_out) + 4 * len(fst.arcs), "<i4")
+    states = 3 * np.arange(len(fan_out)) + 4 * (fan_out.cumsum() - fan_out)
+    body[states], body[states + 1] = fst.final_costs.astype("<f4").view("<i4"), fan_out
+    in_arc = np.ones(len(body), bool)
+    in_arc[states[:, None] + np.arange(3)] = False
+    body[in_arc] = _stored_fields(fst.arcs).ravel()
+    _write(path, b"vector", _EXPANDED | _MUTABLE, fst, body)
+
+
+def _stored_fields(arcs: np.ndarray) -> np.ndarray:
+    return arcs.view("<i4").reshape(-1, 5)[:, 1:]
 
 
 def _signature(fst_type: bytes) -> bytes:
     return struct.pack("<i", _MAGIC) + b"".join(struct.pack("<i", len(name)) + name for name in (fst_type, b"standard"))
+
+
+def _write(path: Path, fst_type: bytes, properties: int, fst: Fst, *tables: np.ndarray) -> None:
+    with atomic_path(path) as partial, partial.open("wb") as file:
+        file.write(_signature(fst_type))
+        file.write(_HEADER.pack(_VERSION, 0, properties, fst.start, len(fst.final_costs), len(fst.arcs)))
+        for table in tables:
+            file.writelines(block.tobytes() for block in np.array_split(table, 1 + table.nbytes // 2**22))

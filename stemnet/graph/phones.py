@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 SILENCE = "SIL"
 SPOKEN_NOISE = "SPN"
 SILENCE_PHONES = (SILENCE, SPOKEN_NOISE)
+SPEECH_STATES = 3
 
 # In Kaldi's order, with its names for them. Only silence phones also occur bare.
 POSITIONS = {"_B": "begin", "_E": "end", "_I": "internal", "_S": "singleton"}
@@ -63,7 +64,7 @@ def topology(speech: Iterable[int], silence: Iterable[int]) -> Iterator[str]:
 
     entering, middle = dict.fromkeys(range(4), 0.25), dict.fromkeys(range(1, 5), 0.25)
     shapes = [
-        (speech, [stay_or_leave(state) for state in range(3)]),
+        (speech, [stay_or_leave(state) for state in range(SPEECH_STATES)]),
         (silence, [entering, middle, middle, middle, stay_or_leave(4)]),
     ]
     yield "<Topology>"
