@@ -1,1 +1,1 @@
-"""Words split into marked pieces."""
+"""Recognition units: whole words, or words split into marked pieces."""
