@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import typer
 
-from stemnet.cli import lm
+from stemnet.cli import lm, units
 from stemnet.cli.check import check
 from stemnet.cli.chunk import chunk
 from stemnet.cli.score import score
 from stemnet.cli.text import normalize
+from stemnet.cli.run import init, run
 from stemnet.utils.errors import exit_on_error
 
 app = typer.Typer(
@@ -25,11 +26,14 @@ def stemnet() -> None:
     """Train Turkish speech recognisers, and use them."""
 
 
+app.command()(run)
+app.command()(init)
 app.command()(check)
 app.command()(chunk)
 app.command()(normalize)
 app.command()(score)
 app.add_typer(lm.app, name="lm")
+app.add_typer(units.app, name="units")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -1,0 +1,2 @@
+cluster:
+  workers: null               # null for every core of this machine

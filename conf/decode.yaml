@@ -1,0 +1,13 @@
+# Stage 9: decoding and scoring.
+decode:
+  search: {beam: 13.0, max_active: 2000}      # wider is slower and a little more accurate
+  lattice_beam: 5.0
+  lm_weight: 14               # during the search; the weight of the result is chosen on dev
+  adaptation:                 # fMLLR, when the last training step is sat
+    search: {beam: 10.0, max_active: 600}     # its passes need only a rough best path
+    passes: 2
+    seconds: 90               # of each speaker; more does not improve the transform
+scoring:
+  # The first sweep. It widens for as long as the best value on dev lies at an edge.
+  lm_weights: [9, 20]         # lowest and highest, in steps of 1
+  penalties: [-1.0, 1.0]      # for each word, in steps of 0.5

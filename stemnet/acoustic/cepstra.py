@@ -1,0 +1,74 @@
+"""Computes the shards of a data set, and the tables by which Kaldi finds them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from stemnet.acoustic.shards import Shard, Voice, deal
+from stemnet.audio.mfcc import mfcc
+from stemnet.audio.read import read_utterances
+from stemnet.audio.settings import FeatureSettings
+from stemnet.utils.atomic import write_bytes, write_json
+from stemnet.utils.datadir import Utterance
+from stemnet.utils.executor import Executor
+from stemnet.utils.kaldi_binary import matrix_entry
+from stemnet.utils.tables import write_table
+
+
+def write_cepstra(
+    utterances: Sequence[Utterance], data: Path, out: Path, settings: FeatureSettings, wanted: int, executor: Executor
+) -> None:
+    """Write shards to `out`, and `feats.scp`, `cmvn.scp` and `utt2num_frames` to `data`."""
+    jobs = [(Shard(out, number), members) for number, members in enumerate(deal(utterances, wanted), 1)]
+    places: dict[str, str] = {}
+    frames: dict[str, int] = {}
+    totals: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((2, settings.cepstra + 1)))
+    for shard_places, shard_frames, sums in executor.map(partial(_compute, settings), jobs, f"features of {data.name}"):
+        places |= shard_places
+        frames |= shard_frames
+        for speaker, own in sums.items():
+            totals[speaker] += own
+
+    for shard, members in jobs:
+        voices: dict[str, Voice] = {}
+        for utterance in members:
+            sums = totals[utterance.speaker][0]
+            voice = voices.setdefault(utterance.speaker, Voice(utterance.speaker, (sums[:-1] / sums[-1]).tolist(), {}))
+            voice.frames[utterance.id] = frames[utterance.id]
+        write_json(shard.index, list(voices.values()))
+    write_table(data / "feats.scp", places)
+    write_table(data / "utt2num_frames", frames)
+    write_table(data / "cmvn.scp", _write_archive(out / "cmvn.ark", totals))
+    write_json(out / "summary.json", {"shards": len(jobs), "frames": sum(frames.values())})
+
+
+def _compute(settings: FeatureSettings, job: tuple[Shard, list[Utterance]]) -> tuple[dict, dict, dict]:
+    shard, utterances = job
+    in_recording_order = sorted(utterances, key=lambda utterance: (utterance.recording, utterance.start or 0))
+    cepstra = {}
+    sums: dict[str, np.ndarray] = {}
+    for utterance, samples in zip(
+        in_recording_order, read_utterances(in_recording_order, settings.sample_rate), strict=True
+    ):
+        frames = cepstra[utterance.id] = padded_mfcc(samples, settings, utterance.original_id)
+        # Kaldi's layout: sums with the count, then sums of squares.
+        own = sums.setdefault(utterance.speaker, np.zeros((2, settings.cepstra + 1)))
+        own[:, :-1] += frames.sum(axis=0, dtype=np.float64), np.square(frames).sum(axis=0, dtype=np.float64)
+        own[0, -1] += len(frames)
+    return _write_archive(shard.archive, cepstra), {key: len(frames) for key, frames in cepstra.items()}, sums
+
+
+def padded_mfcc(samples: np.ndarray, settings: FeatureSettings, seed: str) -> np.ndarray:
+    """Cepstra of at least 50 ms, since no path through a graph is shorter than three frames."""
+    return mfcc(np.pad(samples, (0, max(settings.sample_rate // 20 - len(samples), 0))), settings, seed=seed)
+
+
+def _write_archive(path: Path, matrices: dict[str, np.ndarray]) -> dict[str, str]:
+    """Returns the place of each matrix, as a Kaldi script file gives it."""
+    entries = {key: matrix_entry(key, matrices[key]) for key in sorted(matrices)}
+    write_bytes(path, b"".join(entries.values()))
+    starts = np.cumsum([0, *map(len, entries.values())])
+    return {key: f"{path}:{start + len(key.encode()) + 1}" for key, start in zip(entries, starts, strict=False)}

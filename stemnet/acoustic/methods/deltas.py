@@ -1,0 +1,13 @@
+"""Triphones on cepstra with their deltas and delta-deltas."""
+
+from dataclasses import replace
+
+from stemnet.acoustic import passes
+from stemnet.acoustic.front_end import FrontEnd
+from stemnet.acoustic.snapshot import Snapshot
+from stemnet.utils.executor import Executor
+
+
+def start(snapshot: Snapshot, executor: Executor) -> Snapshot:
+    snapshot = passes.prepare_features(replace(snapshot, front_end=FrontEnd.deltas()), executor)
+    return passes.new_tree(snapshot, executor)

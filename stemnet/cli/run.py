@@ -1,0 +1,62 @@
+"""`stemnet run` and `stemnet init`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stemnet.utils.errors import StemnetError
+
+LAST_STAGE = 10
+
+
+def run(
+    settings: Annotated[
+        list[str] | None, typer.Argument(metavar="[key=value]...", help="Any key of conf/*.yaml.")
+    ] = None,
+    config: Annotated[
+        str | None, typer.Option(metavar="NAME_OR_FILE", help="An example of egs/, or a recipe file.")
+    ] = None,
+    stage: Annotated[int, typer.Option(min=0, max=LAST_STAGE, help="The first stage.")] = 0,
+    stop_stage: Annotated[int, typer.Option(min=0, max=LAST_STAGE, help="The last stage.")] = LAST_STAGE,
+    force: Annotated[bool, typer.Option("--force", help="Run these stages even if they are done.")] = False,
+    work: Annotated[Path | None, typer.Option(metavar="DIR", help="Where everything is written.")] = None,
+    list_only: Annotated[bool, typer.Option("--list", help="Say what would run and why, and change nothing.")] = False,
+) -> None:
+    """Run the recipe: from a corpus to a scored recogniser.
+
+    Stages: 0 data, 1 text, 2 stemmer, 3 units and lexicons, 4 language models, 5 features, 6 GMM training,
+    8 graphs, 9 decoding and scoring, 10 export and report.
+    """
+    from contextlib import chdir
+
+    from stemnet.recipe.runner import list_stages, run_stages, work_path
+    from stemnet.recipe.settings import load_settings
+    from stemnet.steps.stages import STAGES
+    from stemnet.steps.write_results import print_results
+    from stemnet.utils.progress import note
+
+    if stage > stop_stage:
+        raise StemnetError(f"--stage {stage} comes after --stop-stage {stop_stage}")
+    resolved = load_settings(config, [*(settings or []), *([f"work={work.absolute()}"] if work else [])])
+    if list_only:
+        print("\n".join(list_stages(STAGES, resolved, stage, stop_stage, force=force)))
+        return
+    run_stages(STAGES, resolved, stage, stop_stage, force=force)
+    if stop_stage >= LAST_STAGE - 1:
+        with chdir(work_path(resolved)):
+            print_results(resolved)
+    note(f"everything is in {work_path(resolved)}")
+
+
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Copy conf/ and egs/ into DIR, to edit. `stemnet run` reads those of the folder it starts in."""
+    import shutil
+
+    from stemnet.utils.config import PACKAGE
+
+    names = "conf", "egs"
+    if taken := [name for name in names if (folder / name).exists()]:
+        raise StemnetError(f"{folder / taken[0]} exists already: move it away, or choose another folder")
+    for name in names:
+        shutil.copytree(PACKAGE / name, folder / name)

@@ -1,0 +1,93 @@
+"""From cepstra to lattices: adaptation to the speaker, search, and rescoring."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from stemnet.acoustic.adaptation import SpeakerAdapter
+from stemnet.acoustic.front_end import FrontEnd
+from stemnet.acoustic.model import read_model
+from stemnet.acoustic.transcript_graph import read_silence_phones
+from stemnet.acoustic.transforms import apply_affine
+from stemnet.decode.search import Rescoring, Search, alignment_commands, lattice_commands, parse_alignment
+from stemnet.decode.settings import DecodeSettings
+from stemnet.utils.programs import Command
+
+FRAMES_PER_SECOND = 100
+# Posteriors improve with the transform, so one alignment serves for several estimates.
+ESTIMATES_PER_PASS = 2
+
+
+class Decoder:
+    """Starts Kaldi's processes at first need, and keeps them until `close`.
+
+    `model` and `graph` are Kaldi's folders. Lattices are rescored when `lang` holds a G.carpa.
+    """
+
+    def __init__(self, model: Path, graph: Path, lang: Path, settings: DecodeSettings) -> None:
+        self._folder, self._graph, self._settings = model, graph, settings
+        self._rescoring = Rescoring(lang / "G.fst", lang / "G.carpa") if (lang / "G.carpa").exists() else None
+        self.model, self.front_end = read_model(model / "final.mdl"), FrontEnd.read(model)
+        self._searches: list[Search] = []
+
+    def adapt(self, utterances: Sequence[np.ndarray]) -> np.ndarray | None:
+        """The transform for a speaker's mean-normalised cepstra; None if the model does not adapt."""
+        if not (self._folder / "final.alimdl").exists():
+            return None
+        settings, mixtures = self._settings.adaptation, read_model(self._folder / "final.alimdl").mixtures
+        sample = [
+            self.front_end.apply(cepstra) for cepstra in _spread(utterances, settings.seconds * FRAMES_PER_SECOND)
+        ]
+        frames, transform = np.concatenate(sample), None
+        for _ in range(settings.passes):
+            found = self._alignment_search.run(mixtures.log_likelihoods(_moved(own, transform)) for own in sample)
+            alignment = np.concatenate([parse_alignment(one, len(own)) for one, own in zip(found, sample, strict=True)])
+            for _ in range(ESTIMATES_PER_PASS):
+                transform = self._adapter.transform(frames, alignment, transform, mixtures)
+                mixtures = self.model.mixtures
+        return transform
+
+    def lattices(self, utterances: Sequence[np.ndarray], transform: np.ndarray | None) -> list[bytes | None]:
+        """Each utterance's lattice in Kaldi's binary form; None where the search failed."""
+        features = (_moved(self.front_end.apply(cepstra), transform) for cepstra in utterances)
+        return self._lattice_search.run(map(self.model.mixtures.log_likelihoods, features))
+
+    def close(self) -> None:
+        for search in self._searches:
+            search.close()
+
+    @cached_property
+    def _adapter(self) -> SpeakerAdapter:
+        return SpeakerAdapter(self.model, read_silence_phones(self._graph))
+
+    @cached_property
+    def _alignment_search(self) -> Search:
+        settings = self._settings
+        return self._start(alignment_commands(*self._files, settings.adaptation.search, settings.lm_weight))
+
+    @cached_property
+    def _lattice_search(self) -> Search:
+        settings = self._settings
+        return self._start(
+            lattice_commands(*self._files, settings.search, settings.lattice_beam, settings.lm_weight, self._rescoring)
+        )
+
+    @property
+    def _files(self) -> tuple[Path, Path]:
+        return self._folder / "final.mdl", self._graph / "HCLG.fst"
+
+    def _start(self, commands: list[Command]) -> Search:
+        self._searches.append(Search(commands, self.model.mixtures.pdf_count))
+        return self._searches[-1]
+
+
+def _moved(features: np.ndarray, transform: np.ndarray | None) -> np.ndarray:
+    return features if transform is None else apply_affine(transform, features)
+
+
+def _spread(utterances: Sequence[np.ndarray], frames: float) -> list[np.ndarray]:
+    """About `frames` frames, from all through the utterances."""
+    count = np.ceil(len(utterances) * min(frames / sum(map(len, utterances)), 1))
+    return [utterances[index][: int(frames)] for index in np.linspace(0, len(utterances) - 1, int(count), dtype=int)]

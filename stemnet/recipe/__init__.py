@@ -1,0 +1,1 @@
+"""What the steps stand on: settings, the systems that a run compares, tasks and their fingerprints."""

@@ -1,0 +1,88 @@
+"""What a task's result depends on, in a form that can say what changed."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from stemnet.recipe.layers import flatten
+from stemnet.recipe.task import Task
+from stemnet.utils.atomic import PARTIAL_PREFIX, write_json
+
+ABSENT = "absent"
+REASONS_SHOWN = 3
+Fingerprint = dict[str, dict[str, Any]]
+
+
+class Digests:
+    """Digests of files' contents, remembered for as long as size, times and inode stay the same."""
+
+    def __init__(self, store: Path) -> None:
+        self._store = store
+        self._known: dict[str, list] = json.loads(store.read_bytes()) if store.exists() else {}
+
+    def of(self, path: Path) -> str:
+        if path.is_dir() and path.is_absolute():
+            return stamps(Path(folder, name) for folder, _, names in os.walk(path, followlinks=True) for name in names)
+        if path.is_dir():
+            # In a work folder, as in Kaldi, a sub-folder belongs to another step or holds logs.
+            files = sorted(
+                file for file in path.iterdir() if file.is_file() and not file.name.startswith(PARTIAL_PREFIX)
+            )
+            return _digest([(file.name, self.of(file)) for file in files])
+        if not path.exists():
+            return ABSENT
+        status = path.stat()
+        stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+        if self._known.get(str(path), [None])[0] != stamp:
+            with path.open("rb") as file:
+                self._known[str(path)] = [stamp, hashlib.file_digest(file, "sha256").hexdigest()[:20]]
+        return self._known[str(path)][1]
+
+    def save(self) -> None:
+        write_json(self._store, self._known)
+
+
+def fingerprint(task: Task, digests: Digests) -> Fingerprint:
+    inputs = {str(path): digests.of(path) for path in task.reads}
+    if task.recordings:
+        inputs["the audio"] = stamps(task.recordings)
+    options = json.loads(json.dumps(task.options, default=str))
+    return {"settings": {**options, **_declared_settings(task)}, "inputs": inputs}
+
+
+def differences(old: Fingerprint, new: Fingerprint) -> str:
+    before, after = old["settings"], new["settings"]
+    reasons = [
+        f"{key} changed from {json.dumps(before.get(key))} to {json.dumps(after.get(key))}"
+        for key in after | before
+        if before.get(key) != after.get(key)
+    ]
+    before, after = old["inputs"], new["inputs"]
+    reasons += [f"{path} changed" for path in after | before if before.get(path) != after.get(path)]
+    if len(reasons) > REASONS_SHOWN:
+        reasons[REASONS_SHOWN:] = [f"and {len(reasons) - REASONS_SHOWN} more"]
+    return "; ".join(reasons)
+
+
+def stamps(files: Iterable[Path]) -> str:
+    found = {str(file): file.stat() for file in files if file.exists()}
+    return _digest(sorted((name, status.st_size, status.st_mtime_ns) for name, status in found.items()))
+
+
+def _declared_settings(task: Task) -> dict[str, Any]:
+    def names(key: str, sign: str) -> bool:
+        return any(f"{sign}{key}.".startswith(f"{declared}.") for declared in task.step.settings)
+
+    tree = task.settings.model_dump(mode="json")
+    # A training step does not depend on those after it.
+    tree["gmm"]["steps"] = {
+        step["name"]: step for step in tree["gmm"]["steps"] if step["name"] == task.options.get("step")
+    }
+    return {key: value for key, value in flatten(tree) if names(key, "") and not names(key, "-")}
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:20]

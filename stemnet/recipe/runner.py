@@ -1,0 +1,101 @@
+"""Runs the stages, or lists what they would do."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import chdir
+from itertools import groupby
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import yaml
+
+from stemnet.recipe import work_folder
+from stemnet.recipe.settings import Settings
+from stemnet.recipe.task import Task
+from stemnet.utils.atomic import write_lines
+from stemnet.utils.errors import StemnetError
+from stemnet.utils.executor import Executor, LocalExecutor
+from stemnet.utils.progress import note
+
+
+class Stage(NamedTuple):
+    number: int
+    name: str
+    plan: Callable[[Settings], Iterable[Task]]  # called when the stages before it have run
+
+    def tasks(self, settings: Settings) -> list[Task]:
+        """Each once, however many systems need it."""
+        return list({task.name: task for task in self.plan(settings)}.values())
+
+
+def work_path(settings: Settings) -> Path:
+    return (settings.work or Path("work", settings.example)).absolute()
+
+
+def open_executor(settings: Settings) -> Executor:
+    if settings.kaldi.root:
+        os.environ["KALDI_ROOT"] = str(settings.kaldi.root)
+    return LocalExecutor(settings.cluster.workers)
+
+
+def run_stages(stages: Sequence[Stage], settings: Settings, first: int, last: int, *, force: bool) -> None:
+    with work_folder.enter(work_path(settings)) as records, open_executor(settings) as executor:
+        work_folder.write_path_script()
+        for stage in (stage for stage in stages if stage.number < first):
+            for task in stage.tasks(settings):
+                if reason := records.why_run(task):
+                    raise StemnetError(
+                        f"stage {stage.number} ({task.name}) is not done ({reason}): use --stage {stage.number}"
+                    )
+        resolved = yaml.safe_dump(settings.model_dump(mode="json"), allow_unicode=True, sort_keys=False)
+        write_lines(Path("settings.yaml"), resolved.splitlines())
+        for stage in (stage for stage in stages if first <= stage.number <= last):
+            _run_stage(stage, stage.tasks(settings), records, executor, force=force)
+
+
+def list_stages(stages: Sequence[Stage], settings: Settings, first: int, last: int, *, force: bool) -> list[str]:
+    """A line for each task, changing nothing."""
+    work, lines = work_path(settings), []
+    started = (work / work_folder.STATE).exists()
+    pending: dict[Path, str] = {}
+    with TemporaryDirectory() as empty, chdir(work if started else empty):
+        records = work_folder.Records()
+        for stage in (stage for stage in stages if stage.number <= last):
+            for task in stage.tasks(settings):
+                reason = records.why_run(task)
+                reason = reason or ("--force" if force and stage.number >= first else "")
+                after = [name for out, name in pending.items() if any(path.is_relative_to(out) for path in task.reads)]
+                if reason or after:
+                    pending.update(dict.fromkeys(task.writes, task.name))
+                state = f"would run: {reason}" if reason else f"may run, after {after[-1]}" if after else "done"
+                if stage.number >= first or reason:
+                    lines.append(f"{stage.number:2} {stage.name:9} {task.name:28} {state}")
+    return lines
+
+
+def _run_stage(
+    stage: Stage, tasks: list[Task], records: work_folder.Records, executor: Executor, *, force: bool
+) -> None:
+    title, start, ran = f"stage {stage.number} ({stage.name})", time.monotonic(), 0
+    # Neighbours that apply the same step never depend on each other, unless that step runs in the driver.
+    for _, group in groupby(tasks, key=lambda task: task.step if task.step.one_process else task.name):
+        due = [(task, reason) for task in group if (reason := "--force" if force else records.why_run(task))]
+        for task, reason in due:
+            note(f"{title}: {task.name}" + ("" if reason == "has not run yet" else f", because {reason}"))
+        begun = [records.begin(task, afresh=force) for task, _ in due]
+        calls = [task for task, _ in due]
+        side_by_side = any(task.step.one_process for task in calls)
+        times = executor.map(_timed, calls, stage.name) if side_by_side else (_timed(task, executor) for task in calls)
+        for task, state, seconds in zip(calls, begun, times, strict=True):
+            records.finish(task, state, seconds)
+        ran += len(calls)
+    skipped = "skipped, since nothing it depends on has changed" if tasks else "nothing to do with these settings"
+    note(f"{title}: " + (f"done in {time.monotonic() - start:.1f} s" if ran else skipped))
+
+
+def _timed(task: Task, executor: Executor | None = None) -> float:
+    start = time.monotonic()
+    task.call(executor or Executor(), work_folder.scratch_folder(task))
+    return time.monotonic() - start

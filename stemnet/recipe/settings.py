@@ -1,0 +1,130 @@
+"""All the settings of a run, typed and checked."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, Field, PositiveInt, ValidationError, field_validator, model_validator
+
+from stemnet.acoustic.settings import GmmSettings
+from stemnet.audio.settings import ChunkingSettings, FeatureSettings
+from stemnet.decode.settings import DecodeSettings, ScoringSettings
+from stemnet.graph.settings import GraphSettings
+from stemnet.lm.settings import LmSettings
+from stemnet.local.settings import CorpusSettings
+from stemnet.recipe.layers import Tree, assign, layered
+from stemnet.stemmer.settings import ARCHITECTURES, StemmerSettings
+from stemnet.text.settings import TextSettings
+from stemnet.units.registry import UNITS
+from stemnet.units.settings import SubwordSettings
+from stemnet.utils.cluster_settings import ClusterSettings
+from stemnet.utils.config import Section
+from stemnet.utils.errors import StemnetError
+
+
+class UnitChoices(Section):
+    vocabulary: PositiveInt | None = None
+    order: PositiveInt | None = None
+    arpa: Path | None = None
+
+
+class KaldiSettings(Section):
+    root: Path | None
+
+
+class ExperimentSettings(Section):
+    vocabularies: tuple[PositiveInt, ...]
+    stemmers: tuple[str, ...]
+    text_shares: tuple[Annotated[float, Field(gt=0, le=1)], ...]
+    text_vocabularies: tuple[PositiveInt, ...]
+    lm_weights: tuple[PositiveInt, ...]
+    max_active: tuple[PositiveInt, ...]
+    closed_vocabulary: bool
+    chunking: tuple[Literal["none", "fixed"], ...]
+
+
+class Settings(Section):
+    example: str
+    work: Path | None
+    units: Annotated[tuple[str, ...], Field(min_length=1)]
+    vocabulary: PositiveInt
+    per_unit: dict[str, UnitChoices]
+    unit_table: Path | None
+    lexicon: Path | None
+    shards: PositiveInt
+    kaldi: KaldiSettings
+    cluster: ClusterSettings
+    corpus: CorpusSettings
+    text: TextSettings
+    stemmer: StemmerSettings
+    subwords: SubwordSettings
+    lm: LmSettings
+    features: FeatureSettings
+    chunking: ChunkingSettings
+    gmm: GmmSettings
+    graph: GraphSettings
+    decode: DecodeSettings
+    scoring: ScoringSettings
+    experiments: ExperimentSettings
+
+    @field_validator("units", "per_unit")
+    @classmethod
+    def _check_units(cls, units: Any) -> Any:
+        if unknown := [unit for unit in units if unit not in UNITS]:
+            raise ValueError(f"there is no unit {unknown[0]}: list some of [{', '.join(UNITS)}]")
+        return units
+
+    @model_validator(mode="after")
+    def _check_pronunciations(self) -> Self:
+        if not self.by_rule and (split := [unit for unit in self.units if unit != "word"]):
+            raise ValueError(
+                f"{split[0]} needs Turkish spelling rules, but text.normalize is false: set 'units=[word]'"
+            )
+        return self
+
+    @property
+    def by_rule(self) -> bool:
+        """Whether a word that is not in the user's lexicon is pronounced as Turkish spells it."""
+        return self.text.normalize or self.lexicon is None
+
+    def changed(self, changes: Tree) -> "Settings":
+        tree = self.model_dump(mode="json")
+        for key, value in changes.items():
+            assign(tree, key, value, "experiments")
+        return _validate(tree, dict.fromkeys(changes, "experiments"))
+
+
+def load_settings(config: str | None = None, assignments: Sequence[str] = ()) -> Settings:
+    """Paths come back absolute, since the run moves into its work folder."""
+    tree, origins = layered(config, assignments)
+    tree["stemmer"]["model"] = _anchor_stemmer(tree["stemmer"]["model"])
+    tree["experiments"]["stemmers"] = list(map(_anchor_stemmer, tree["experiments"]["stemmers"]))
+    return _anchor(_validate(tree, origins))
+
+
+def _validate(tree: Tree, origins: dict[str, str]) -> Settings:
+    try:
+        return Settings(**tree)
+    except ValidationError as error:
+        raise StemnetError("\n".join(_explain(problem, origins) for problem in error.errors())) from None
+
+
+def _explain(problem: Any, origins: dict[str, str]) -> str:
+    key = ".".join(map(str, problem["loc"]))
+    origin = next((f" (from {place})" for name, place in origins.items() if f"{key}.".startswith(f"{name}.")), "")
+    value = "" if isinstance(problem["input"], dict) else f"={problem['input']}"
+    return f"{key or 'settings'}{value}{origin}: {problem['msg'].removeprefix('Value error, ')}"
+
+
+def _anchor(value: Any) -> Any:
+    if isinstance(value, Path):
+        return value.expanduser().absolute()
+    if isinstance(value, BaseModel):
+        return value.model_copy(update={name: _anchor(field) for name, field in value})
+    if isinstance(value, dict):
+        return {key: _anchor(item) for key, item in value.items()}
+    return type(value)(map(_anchor, value)) if isinstance(value, list | tuple) else value
+
+
+def _anchor_stemmer(model: Any) -> str:
+    return model if model in ("shipped", *ARCHITECTURES) else str(_anchor(Path(str(model))))
