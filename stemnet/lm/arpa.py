@@ -21,7 +21,7 @@ from stemnet.utils.symbols import UNKNOWN
 from stemnet.utils.textfile import OPENERS, read_blocks
 
 COUNT_LINE = re.compile(r"ngram\s+([0-9]{1,3})\s*=\s*([0-9]{1,18})")
-BYTES_PER_WRITE = 1 << 23
+BYTES_PER_WRITE = 1 << 22
 # Tools round a probability of one to a little more, and write 99 for a back-off that is never taken.
 MAX_ROUNDING = 1e-3
 MAX_LOG = 30

@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
 
+from stemnet.lm.kernel import kernel
 from stemnet.lm.words import CHUNK, NEWLINE, SPACE, as_bytes, chunks
 
 LOG_ZERO = -99.0
@@ -13,60 +13,82 @@ LOWER_CASE = 0x20
 # A sign, two digits, the point, six decimals and a separator.
 NUMBER_WIDTH = 11
 MALFORMED, HEADING, FINISHED = range(3)
+# Words are copied two chunks at a time, whatever their length.
+STRIDE = 2 * CHUNK
 _THREE_DIGITS = np.array([int.from_bytes(b"%03d" % number, "little") for number in range(1000)], np.uint64)
+_LOG_OF_MANTISSA = 1e6 * np.log10(1 + np.arange(2049) / 2048)
 
 
 class LineFormat:
     """Writes n-grams as SRILM does: log10 probability, tab, words, and a tab and the back-off where that is not 0."""
 
     def __init__(self, vocabulary: list[str]) -> None:
-        self._spellings = as_bytes(" ".join([*vocabulary, ""]))
-        self._starts = np.append(0, np.flatnonzero(self._spellings == SPACE) + 1)
+        self._spellings = as_bytes(" ".join([*vocabulary, "\0" * STRIDE]))
+        self._starts = np.append(0, np.flatnonzero(self._spellings == SPACE) + 1).astype(np.uint32)
         self.longest_word = int(np.diff(self._starts).max())
 
     def lines(self, words: np.ndarray, probabilities: np.ndarray, backoffs: np.ndarray) -> np.ndarray:
         """The bytes for `words` [order, n-grams]. The top order has empty `backoffs`."""
-        text = np.empty(words.shape[1] * (len(words) * self.longest_word + 2 * NUMBER_WIDTH) + CHUNK, np.uint8)
-        spellings = chunks(self._spellings)
-        return text[: _format(words, probabilities, backoffs, spellings, self._starts, text, chunks(text))]
+        text = np.empty(words.shape[1] * (len(words) * self.longest_word + 2 * NUMBER_WIDTH) + STRIDE, np.uint8)
+        logs = [np.empty(len(values), np.int32) for values in (probabilities, backoffs)]
+        _millionths_of_log(np.minimum(probabilities, 1).view(np.int32), logs[0])
+        _millionths_of_log(backoffs.view(np.int32), logs[1])
+        starts, stops = self._starts.take(words), self._starts[1:].take(words)
+        return text[: _format(starts, stops, *logs, chunks(self._spellings), text, chunks(text))]
 
 
-@njit(cache=True)
+@kernel
+def _millionths_of_log(floats: np.ndarray, logs: np.ndarray) -> None:
+    """From the bits of float32 numbers. Interpolating in a table is exact to 0.02, and faster than log10."""
+    for i, bits in enumerate(floats):
+        exponent, entry, rest = bits >> 23, bits >> 12 & 0x7FF, (bits & 0xFFF) / 0x1000
+        mantissa = _LOG_OF_MANTISSA[entry] * (1 - rest) + _LOG_OF_MANTISSA[entry + 1] * rest
+        logs[i] = math.floor((exponent - 127) * _LOG_OF_MANTISSA[-1] + mantissa + 0.5) if exponent else LOG_ZERO * 1e6
+
+
+@kernel
 def _format(
-    words: np.ndarray,
-    probabilities: np.ndarray,
-    backoffs: np.ndarray,
-    spellings: np.ndarray,
     starts: np.ndarray,
+    stops: np.ndarray,
+    logs: np.ndarray,
+    backoff_logs: np.ndarray,
+    spellings: np.ndarray,
     text: np.ndarray,
     text_chunks: np.ndarray,
 ) -> int:
+    # Unsigned indices spare numba its test for negative ones.
+    at = np.uint64
     end = 0
-    for i in range(len(probabilities)):
-        for field in range(2 if len(backoffs) and backoffs[i] != 1 else 1):
-            value = backoffs[i] if field else min(probabilities[i], 1.0)
-            millionths = math.floor((math.log10(value) if value > 0 else LOG_ZERO) * 1e6 + 0.5)
-            text[end] = MINUS
+    for i in range(len(logs)):
+        for field in range(2 if len(backoff_logs) and backoff_logs[i] else 1):
+            millionths = backoff_logs[i] if field else logs[i]
+            text[at(end)] = MINUS
             end += millionths < 0
-            whole, decimals = divmod(abs(millionths), 1_000_000)
-            text[end] = ZERO + whole // 10
-            end += whole >= 10
-            digits = _THREE_DIGITS[decimals // 1000] | _THREE_DIGITS[decimals % 1000] << np.uint64(24)
-            text_chunks[end] = np.uint64(ZERO + whole % 10 | POINT << 8) | digits << np.uint64(16)
+            whole, decimals = divmod(np.uint32(abs(millionths)), np.uint32(1_000_000))
+            if whole >= 10:
+                text[end] = ZERO + whole // 10
+                end, whole = end + 1, np.uint32(whole % 10)
+            high, low = divmod(decimals, np.uint32(1000))
+            digits = _THREE_DIGITS[high] | _THREE_DIGITS[low] << at(24)
+            text_chunks[at(end)] = at(ZERO + whole | POINT << 8) | digits << at(16)
             end += CHUNK if decimals else 1
-            text[end] = TAB
+            text[at(end)] = TAB
             end += 1
-            for n in range(0 if field else len(words)):
-                start, stop = starts[words[n, i]], starts[words[n, i] + 1]
-                for offset in range(0, stop - start, CHUNK):
-                    text_chunks[end + offset] = spellings[start + offset]
+            for n in range(0 if field else len(starts)):
+                start, stop = np.int64(starts[n, i]), np.int64(stops[n, i])
+                while True:
+                    text_chunks[at(end)] = spellings[at(start)]
+                    text_chunks[at(end + CHUNK)] = spellings[at(start + CHUNK)]
+                    if stop - start <= STRIDE:
+                        break
+                    start, end = start + STRIDE, end + STRIDE
                 end += stop - start
-            text[end - 1] = TAB
-        text[end - 1] = NEWLINE
+            text[at(end - 1)] = TAB
+        text[at(end - 1)] = NEWLINE
     return end
 
 
-@njit(cache=True)
+@kernel
 def take_numbers(text: np.ndarray, position: int, order: int, values: np.ndarray) -> tuple[int, int, int, int]:
     """Move the numbers of n-gram lines into `values` [lines, 2], leaving only words in `text`.
 
@@ -101,7 +123,7 @@ def take_numbers(text: np.ndarray, position: int, order: int, values: np.ndarray
     return FINISHED, position, ngrams, lines
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _parse_number(text: np.ndarray, position: int, end: int) -> float:
     """A decimal number or -inf; NaN for anything else."""
     sign = -1.0 if text[position] == MINUS else 1.0

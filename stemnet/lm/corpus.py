@@ -3,18 +3,19 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
 
 import numpy as np
-from numba import njit
 
+from stemnet.lm.kernel import kernel
 from stemnet.lm.memory import Memory
 from stemnet.lm.model import SYMBOLS, model_vocabulary, sentence_marks
+from stemnet.lm.trie import ABSENT
 from stemnet.lm.words import LINE_END, WordTable, as_bytes
 from stemnet.utils.errors import StemnetError
 from stemnet.utils.progress import note
-from stemnet.utils.symbols import UNKNOWN, is_reserved
+from stemnet.utils.symbols import RESERVED, UNKNOWN, is_reserved
 from stemnet.utils.textfile import read_blocks
 
 Pieces = Mapping[str, Sequence[str]]
@@ -88,14 +89,18 @@ class Corpus:
                     tokens += [ids.get(part, unknown) for part in parts]
             return tokens
 
-        # Nearly every word is plain, and then costs one look-up.
-        plain = {} if pieces is not None else ids
-        spelled = [
-            (plain[word],) if word in plain and word[0] not in SYMBOL_INITIALS else spell(word) for word in self.words
-        ]
+        # Most words of a word model stand for themselves, and cost one look-up.
+        plain = {} if pieces is not None else ids | dict.fromkeys(RESERVED, ABSENT)
+        single = np.fromiter(map(plain.get, self.words, repeat(ABSENT)), np.int32, len(self.words))
+        others = np.flatnonzero(single == ABSENT)
+        spelled = [spell(self.words[other]) for other in others.tolist()]
         if dropped - SYMBOLS:
             note(f"{self.name}: left out the reserved symbols {' '.join(sorted(dropped - SYMBOLS)[:10])}")
-        return np.cumsum([0, *map(len, spelled)], dtype=np.int32), np.fromiter(chain.from_iterable(spelled), np.int32)
+        lengths = np.ones(len(single), np.int32)
+        lengths[others] = list(map(len, spelled))
+        spellings = np.repeat(single, lengths)
+        spellings[spellings == ABSENT] = list(chain.from_iterable(spelled))
+        return np.append(0, np.cumsum(lengths)), spellings
 
 
 def vocabulary_of(entries: Iterable[str]) -> list[str]:
@@ -113,7 +118,7 @@ def _is_word(token: str) -> bool:
     return token != CAPITAL_UNKNOWN and not is_reserved(token)
 
 
-@njit(cache=True)
+@kernel
 def _spelled_length(block: np.ndarray, starts: np.ndarray) -> int:
     length = 0
     for word in block:
@@ -121,7 +126,7 @@ def _spelled_length(block: np.ndarray, starts: np.ndarray) -> int:
     return length
 
 
-@njit(cache=True)
+@kernel
 def _spell(block: np.ndarray, starts: np.ndarray, spellings: np.ndarray, start: int, end: int, out: np.ndarray) -> int:
     """Returns the number of tokens. A line that has none is no sentence."""
     done, position = 0, 1

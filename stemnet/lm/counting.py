@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from stemnet.lm.corpus import refuse_past_limit
+from stemnet.lm.kernel import kernel
 from stemnet.lm.memory import Memory
 from stemnet.lm.model import sentence_marks
 from stemnet.lm.trie import ABSENT, Level, union
@@ -14,6 +14,7 @@ from stemnet.lm.trie import ABSENT, Level, union
 # The tokens, twice while they are joined, and two sorted tables of two columns.
 SCRATCH_BYTES_PER_TOKEN = 24
 POSITION, ROW = 0, 1
+READ_AHEAD = 1024
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def _count_batch(tokens: np.ndarray, vocabulary_size: int, end: int, order: int,
     table, longer = np.empty((len(tokens), 2), np.int32), np.empty((len(tokens), 2), np.int32)
     _distribute(tokens, buckets.copy(), table)
     for _ in range(1, order):
-        size = _step_back(tokens, end, buckets.copy(), table, longer)
+        size = _step_back(tokens, end, buckets.copy(), table, longer, np.empty(READ_AHEAD, np.int32))
         level, counts = Level.blank(size, memory), memory.zeros(size, np.int32)
         _collect(table, longer, counted.levels[-1].word, level.history, level.word, level.suffix, counts)
         counted.levels.append(level)
@@ -90,19 +91,19 @@ def _merge(first: NgramCounts, second: NgramCounts, memory: Memory) -> NgramCoun
 
 
 # NumPy's bincount and add.at would first copy the rows to int64, outside the budget.
-@njit(cache=True)
+@kernel
 def tally(rows: np.ndarray, counts: np.ndarray) -> None:
     for row in rows:
         counts[row] += 1
 
 
-@njit(cache=True)
+@kernel
 def _add_at(totals: np.ndarray, rows: np.ndarray, counts: np.ndarray) -> None:
     for i, row in enumerate(rows):
         totals[row] += counts[i]
 
 
-@njit(cache=True)
+@kernel
 def _distribute(tokens: np.ndarray, buckets: np.ndarray, table: np.ndarray) -> None:
     for position, token in enumerate(tokens):
         table[buckets[token], POSITION] = position
@@ -110,17 +111,22 @@ def _distribute(tokens: np.ndarray, buckets: np.ndarray, table: np.ndarray) -> N
         buckets[token] += 1
 
 
-@njit(cache=True)
-def _step_back(tokens: np.ndarray, end: int, buckets: np.ndarray, table: np.ndarray, longer: np.ndarray) -> int:
+@kernel
+def _step_back(
+    tokens: np.ndarray, end: int, buckets: np.ndarray, table: np.ndarray, longer: np.ndarray, fetched: np.ndarray
+) -> int:
     """Fill `longer` with positions and suffixes, and return the number of distinct n-grams in it."""
-    for i in range(len(table)):
-        # The text is a ring, so that every pass sorts the same positions.
-        position = (table[i, POSITION] or len(tokens)) - 1
-        token = tokens[position]
-        place = buckets[token]
-        buckets[token] = place + 1
-        longer[place, POSITION] = position
-        longer[place, ROW] = ABSENT if token == end else table[i, ROW]
+    for first in range(0, len(table), len(fetched)):
+        # A loop of its own lets these scattered reads overlap.
+        for i in range(first, min(first + len(fetched), len(table))):
+            fetched[i - first] = tokens[table[i, POSITION] - 1]
+        for i in range(first, min(first + len(fetched), len(table))):
+            token = fetched[i - first]
+            place = buckets[token]
+            buckets[token] = place + 1
+            # The text is a ring, so that every pass sorts the same positions.
+            longer[place, POSITION] = (table[i, POSITION] or len(tokens)) - 1
+            longer[place, ROW] = ABSENT if token == end else table[i, ROW]
     size, history, suffix = 0, ABSENT, ABSENT
     for i in range(len(table)):
         size += (longer[i, ROW] != ABSENT) & ((table[i, ROW] != history) | (longer[i, ROW] != suffix))
@@ -128,7 +134,7 @@ def _step_back(tokens: np.ndarray, end: int, buckets: np.ndarray, table: np.ndar
     return size
 
 
-@njit(cache=True)
+@kernel
 def _collect(
     table: np.ndarray,
     longer: np.ndarray,

@@ -1,10 +1,10 @@
 """Interpolated modified Kneser-Ney (Chen and Goodman 1998), with unigrams interpolated as in KenLM."""
 
 import numpy as np
-from numba import njit
 
 from stemnet.lm.corpus import Corpus, Pieces
 from stemnet.lm.counting import NgramCounts, count_ngrams, tally
+from stemnet.lm.kernel import kernel
 from stemnet.lm.memory import Memory
 from stemnet.lm.model import NgramModel, sentence_marks
 from stemnet.utils.errors import StemnetError
@@ -63,13 +63,13 @@ def _discounts(counts: np.ndarray) -> np.ndarray | None:
     return np.append(0.0, discounts) if (discounts > 0).all() else None
 
 
-@njit(cache=True)
+@kernel
 def _count_counts(counts: np.ndarray, seen: np.ndarray) -> None:
     for count in counts:
         seen[min(count, len(seen) - 1)] += 1
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _interpolate(
     history: np.ndarray,
     suffix: np.ndarray,

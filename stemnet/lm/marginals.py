@@ -7,8 +7,8 @@ the higher orders have had their say. So the model is run as a Markov chain, on 
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from stemnet.lm.kernel import kernel
 from stemnet.lm.memory import Memory
 from stemnet.lm.model import NgramModel, sentence_marks
 
@@ -60,7 +60,7 @@ def marginals(model: NgramModel, memory: Memory) -> Marginals:
     return Marginals(before, after)
 
 
-@njit(cache=True)
+@kernel
 def _own_shares(
     history: np.ndarray,
     suffix: np.ndarray,
@@ -74,7 +74,7 @@ def _own_shares(
         own[i] = probability[i] - np.float64(backoff[history[i]]) * lower[suffix[i]]
 
 
-@njit(cache=True)
+@kernel
 def _advance(word: np.ndarray, end: int, scale: float, after: np.ndarray, before: np.ndarray, used: np.ndarray) -> None:
     """Move on by one position: what has just ended becomes the history, unless the sentence is over."""
     for i in range(len(word)):
@@ -82,7 +82,7 @@ def _advance(word: np.ndarray, end: int, scale: float, after: np.ndarray, before
         after[i] = 0
 
 
-@njit(cache=True)
+@kernel
 def _emit(
     history: np.ndarray,
     suffix: np.ndarray,
@@ -98,7 +98,7 @@ def _emit(
         after[i] += used[history[i]] * probability[i]
 
 
-@njit(cache=True)
+@kernel
 def _back_off(
     suffix: np.ndarray, backoff: np.ndarray, before: np.ndarray, used: np.ndarray, used_below: np.ndarray
 ) -> None:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
 from stemnet.lm.corpus import Corpus, Pieces
+from stemnet.lm.kernel import kernel
 from stemnet.lm.memory import Memory
 from stemnet.lm.model import NgramModel, model_vocabulary, with_backoffs
 from stemnet.lm.trie import ABSENT, Level, union
@@ -101,7 +101,7 @@ def _add_model(model: NgramModel, weight: float, levels: list[Level], mixed: lis
         lower, lower_rows = probability, rows
 
 
-@njit(cache=True)
+@kernel
 def _match(
     history: np.ndarray,
     word: np.ndarray,
@@ -118,7 +118,7 @@ def _match(
         row += found
 
 
-@njit(cache=True)
+@kernel
 def _predict(
     history: np.ndarray,
     suffix: np.ndarray,
@@ -138,7 +138,7 @@ def _predict(
             probability[i] = lower[suffix[i]]
 
 
-@njit(cache=True)
+@kernel
 def _add_scaled(total: np.ndarray, weight: float, values: np.ndarray) -> None:
     for i, value in enumerate(values):
         total[i] += weight * value

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from stemnet.lm.kernel import kernel
 from stemnet.lm.memory import Memory
 from stemnet.lm.trie import ABSENT, Level
 from stemnet.utils.symbols import SENTENCE_END, SENTENCE_START, UNKNOWN
@@ -69,7 +69,7 @@ def with_backoffs(
     return NgramModel(vocabulary, levels, probabilities, backoffs)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _normalise(
     history: np.ndarray, suffix: np.ndarray, probability: np.ndarray, lower: np.ndarray, backoff: np.ndarray
 ) -> None:

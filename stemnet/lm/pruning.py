@@ -7,8 +7,8 @@ estimates behind. Here n-grams are judged by the model's true marginals, and the
 import math
 
 import numpy as np
-from numba import njit
 
+from stemnet.lm.kernel import kernel
 from stemnet.lm.marginals import Marginals, marginals
 from stemnet.lm.memory import Memory
 from stemnet.lm.model import ROUNDING, NgramModel, with_backoffs
@@ -106,7 +106,7 @@ def _fit(model: NgramModel, kept: list[np.ndarray], occurring: Marginals) -> Ngr
     return with_backoffs(model.vocabulary, levels, fitted, Memory())
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _relative_entropy(
     history: np.ndarray,
     suffix: np.ndarray,
@@ -135,7 +135,7 @@ def _relative_entropy(
             gain[i], conditional[i] = max(mass * loss, 0.0), own
 
 
-@njit(cache=True)
+@kernel
 def _pass_down(history: np.ndarray, suffix: np.ndarray, gain: np.ndarray, gain_below: np.ndarray) -> None:
     for i in range(len(gain)):
         gain_below[history[i]] = max(gain_below[history[i]], gain[i])

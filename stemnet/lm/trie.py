@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from stemnet.lm.kernel import kernel
 from stemnet.lm.memory import Memory
 
 ABSENT = -1
@@ -70,7 +70,7 @@ def union(
     return levels, moves
 
 
-@njit(cache=True)
+@kernel
 def _find(
     history: np.ndarray, word: np.ndarray, first: np.ndarray, histories: np.ndarray, words: np.ndarray, rows: np.ndarray
 ) -> None:
@@ -92,7 +92,7 @@ def _find(
                 rows[i] = low
 
 
-@njit(cache=True)
+@kernel
 def _interleave(
     history_a: np.ndarray,
     word_a: np.ndarray,
@@ -119,7 +119,7 @@ def _interleave(
     return size
 
 
-@njit(cache=True)
+@kernel
 def _move(
     history: np.ndarray,
     word: np.ndarray,

@@ -1,7 +1,8 @@
 """Numbers the words of a text without making a Python string of each."""
 
 import numpy as np
-from numba import njit
+
+from stemnet.lm.kernel import kernel
 
 LINE_END = -1
 NEWLINE, SPACE = ord("\n"), ord(" ")
@@ -11,7 +12,9 @@ HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 def as_bytes(text: str) -> np.ndarray:
     """UTF-8, with room after it for `chunks`."""
-    return np.frombuffer(bytearray(text, "utf-8") + bytes(CHUNK), np.uint8)
+    characters = bytearray(text.encode())
+    characters += bytes(CHUNK)
+    return np.frombuffer(characters, np.uint8)
 
 
 def chunks(characters: np.ndarray) -> np.ndarray:
@@ -63,7 +66,7 @@ def _enlarged(array: np.ndarray, length: int) -> np.ndarray:
     return larger
 
 
-@njit(cache=True)
+@kernel
 def _number(
     text: np.ndarray,
     position: int,
