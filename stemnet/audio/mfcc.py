@@ -13,33 +13,33 @@ SHIFT_MS = 10
 PREEMPHASIS = 0.97
 LIFTER = 22
 # Frames transformed together: few enough to stay in the processor's cache.
-BATCH = 256
+BATCH = 128
+NOISE_RUN = 1 << 15
 
 
 def mfcc(samples: np.ndarray, settings: FeatureSettings, *, seed: str) -> np.ndarray:
     """(samples,) on the 16-bit scale to (frames, cepstra). `seed`, the utterance id, fixes the dither."""
     window, mel_banks, cosines = _tables(settings)
     length, shift = len(window), settings.sample_rate * SHIFT_MS // 1000
-    count = max(0, 1 + (len(samples) - length) // shift)
-    cepstra = np.empty((count, settings.cepstra), np.float32)
-    random = np.random.default_rng(zlib.crc32(seed.encode()))
-    padded = np.zeros((min(count, BATCH), _fft_size(length)), np.float32)
-    for first in range(0, count, BATCH):
-        frames = padded[: count - first]
-        signal = samples[first * shift : (first + len(frames) - 1) * shift + length].astype(np.float32)
-        if settings.dither:
-            # Drawing fresh noise would cost as much as all the rest.
-            noise = _noise(4 * BATCH * shift)
-            signal += settings.dither * noise[random.integers(len(noise) - len(signal)) :][: len(signal)]
-        offsets = np.einsum("ij->i", sliding_window_view(signal, length)[::shift]) * ((1 - PREEMPHASIS) / length)
-        # Kaldi emphasises each frame apart. That differs only in a frame's first sample, where the window is zero.
-        signal[1:] -= PREEMPHASIS * signal[:-1]
-        np.multiply(sliding_window_view(signal, length)[::shift] - offsets[:, None], window, out=frames[:, :length])
+    if len(samples) < length:
+        return np.empty((0, settings.cepstra), np.float32)
+    signal = samples.astype(np.float32)
+    if settings.dither:
+        _dither(signal, settings.dither, seed)
+    frames = sliding_window_view(signal, length)[::shift]
+    offsets = np.einsum("ij->i", frames)[:, None] * ((1 - PREEMPHASIS) / length)
+    # Kaldi emphasises each frame apart. That differs only in a frame's first sample, where the window is zero.
+    signal[1:] -= PREEMPHASIS * signal[:-1]
+
+    energies = np.empty((len(frames), settings.mel_bins), np.float32)
+    padded = np.zeros((BATCH, _fft_size(length)), np.float32)
+    for first in range(0, len(frames), BATCH):
+        batch, windowed = slice(first, first + BATCH), padded[: len(frames) - first]
+        np.multiply(frames[batch] - offsets[batch], window, out=windowed[:, :length])
         # Only a scaled transform keeps NumPy in single precision; the mel banks undo the scale.
-        parts = np.fft.rfft(frames, norm="forward").view(np.float32)
-        energies = np.square(parts, out=parts) @ mel_banks
-        cepstra[first : first + BATCH] = np.log(np.maximum(energies, np.finfo(np.float32).eps)) @ cosines
-    return cepstra
+        parts = np.fft.rfft(windowed, norm="forward").view(np.float32)
+        energies[batch] = np.square(parts, out=parts) @ mel_banks
+    return np.log(np.maximum(energies, np.finfo(np.float32).eps)) @ cosines
 
 
 def kaldi_options(settings: FeatureSettings) -> list[str]:
@@ -72,9 +72,16 @@ def _tables(settings: FeatureSettings) -> tuple[np.ndarray, np.ndarray, np.ndarr
     return window.astype(np.float32), mel_banks.astype(np.float32), cosines.astype(np.float32)
 
 
+def _dither(signal: np.ndarray, deviation: float, seed: str) -> None:
+    """Add runs from one stock of noise, since fresh noise would cost as much as all the rest."""
+    for first in range(0, len(signal), NOISE_RUN):
+        run = signal[first : first + NOISE_RUN]
+        run += _noise(deviation)[zlib.crc32(f"{seed} {first}".encode()) % (7 * NOISE_RUN) :][: len(run)]
+
+
 @cache
-def _noise(length: int) -> np.ndarray:
-    return np.random.default_rng(0).standard_normal(length, np.float32)
+def _noise(deviation: float) -> np.ndarray:
+    return deviation * np.random.default_rng(0).standard_normal(8 * NOISE_RUN, np.float32)
 
 
 def _fft_size(length: int) -> int:

@@ -1,7 +1,8 @@
 """Silero VAD's probability of speech, made independent of the recording's gain.
 
-The weights come from the silero-vad package, and NumPy runs them. The package's own runners need torch, which takes
-seconds to import, or ONNX Runtime, which is slower on so small a network and sends telemetry by default.
+The network is magnitude spectra, four convolutions within each frame, and an LSTM across frames. Its weights come from
+the silero-vad package, and NumPy runs them. The package's own runners need torch, which takes seconds to import, or
+ONNX Runtime, which is slower on so small a network and sends telemetry by default.
 """
 
 from collections import deque
@@ -21,6 +22,11 @@ FFT_SIZE = 256
 SPECTRA_PER_FRAME = 4
 STRIDES = {"conv1": 1, "conv2": 2, "conv3": 2, "conv4": 1}
 HIDDEN = 128
+SLICE = 48
+# Left to run, the LSTM comes to take an even, unbroken voice for background and drops whole sentences.
+# So it starts afresh for every lap of this many frames, a little ahead of the first.
+LAP = 25
+WARM_UP = 12
 
 # The network misses faint speech, so the loud frames of the last few batches are brought to this level.
 LOUD_LEVEL = 0.15
@@ -34,9 +40,9 @@ class Silero:
     """Hears one recording, a few seconds at a time."""
 
     def __init__(self, rate: int) -> None:
-        self._rate, self._network = rate, Network()
+        self._rate = rate
         self._loud_levels: deque[float] = deque(maxlen=BATCHES_REMEMBERED)
-        self._context = np.zeros(CONTEXT, np.float32)
+        self._context = np.zeros(CONTEXT + WARM_UP * FRAME, np.float32)
 
     def measure(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each frame's probability of speech and its level. Every batch but the last holds whole frames."""
@@ -46,50 +52,46 @@ class Silero:
             samples = soxr.resample(samples, self._rate, RATE)
         padding = np.zeros(-len(samples) % FRAME if len(samples) else FRAME, np.float32)
         signal = np.concatenate([self._context, samples, padding])
-        self._context = signal[-CONTEXT:]
+        self._context = signal[-len(self._context) :]
         frames = sliding_window_view(signal, CONTEXT + FRAME)[::FRAME]
-        levels = np.sqrt(np.vecdot(frames[:, CONTEXT:], frames[:, CONTEXT:]) / FRAME)
+        levels = np.sqrt(np.vecdot(frames[WARM_UP:, CONTEXT:], frames[WARM_UP:, CONTEXT:]) / FRAME)
         self._loud_levels.append(float(np.sort(levels)[len(levels) * LOUD_PERCENTILE // 100]))
         loud = max(self._loud_levels) or float(levels.max()) or 1.0
-        return self._network.probabilities(frames * (LOUD_LEVEL / loud)), levels
+        return speech_probabilities(frames, LOUD_LEVEL / loud), levels
 
 
-class Network:
-    """Magnitude spectra, four convolutions within each frame, and an LSTM across frames."""
+def speech_probabilities(frames: np.ndarray, gain: float) -> np.ndarray:
+    """(frames, CONTEXT + FRAME) samples to the probabilities of all but the first WARM_UP. Full scale is 1 / gain."""
+    window, (*convolutions, (into_gates, gate_bias), (into_output, output_bias)), recurrence = _weights()
+    # In slices, since the system would hand out fresh pages for every large array.
+    values = np.concatenate([_magnitudes(frames[i : i + SLICE], window * gain) for i in range(0, len(frames), SLICE)])
+    for matrix, bias in convolutions:
+        values = values @ matrix
+        values += bias
+        np.maximum(values, 0, out=values)
+    values = np.maximum(_lstm(values @ into_gates + gate_bias, recurrence), 0)
+    return 0.5 + 0.5 * np.tanh((values @ into_output + output_bias)[:, 0] / 2)
 
-    def __init__(self) -> None:
-        self._hidden, self._cell = np.zeros((2, HIDDEN), np.float32)
 
-    def probabilities(self, frames: np.ndarray) -> np.ndarray:
-        """(frames, CONTEXT + FRAME) samples between -1 and 1, to (frames,)."""
-        window, (*convolutions, (into_gates, gate_bias), (into_output, output_bias)), recurrence = _weights()
-        padded = np.concatenate([frames, frames[:, -2 : -CONTEXT - 2 : -1]], axis=1)
-        spectra = np.fft.rfft(sliding_window_view(padded, FFT_SIZE, 1)[:, :: FFT_SIZE // 2] * window, norm="forward")
-        values = np.abs(spectra).reshape(len(frames), -1)
-        for matrix, bias in convolutions:
-            values = np.maximum(values @ matrix + bias, 0)
-        values = np.maximum(self._recur(values @ into_gates + gate_bias, recurrence), 0)
-        return 0.5 + 0.5 * np.tanh((values @ into_output + output_bias)[:, 0] / 2)
+def _magnitudes(frames: np.ndarray, window: np.ndarray) -> np.ndarray:
+    mirrored = np.concatenate([frames, frames[:, -2 : -CONTEXT - 2 : -1]], axis=1)
+    spectra = np.fft.rfft(sliding_window_view(mirrored, FFT_SIZE, 1)[:, :: FFT_SIZE // 2] * window, norm="forward")
+    return np.abs(spectra).reshape(len(frames), -1)
 
-    def _recur(self, inputs: np.ndarray, recurrence: np.ndarray) -> np.ndarray:
-        """The cost lies in the number of calls, so one tanh serves all four gates: sigmoid(2x) = (1 + tanh x) / 2."""
-        outputs = np.empty((len(inputs), HIDDEN), np.float32)
-        gates, halves = np.empty(4 * HIDDEN, np.float32), np.full(3 * HIDDEN, 0.5, np.float32)
-        (admit, keep, emit, candidate), sigmoids = gates.reshape(4, HIDDEN), gates[: 3 * HIDDEN]
-        hidden, cell = self._hidden, self._cell
-        for given, output in zip(inputs, outputs, strict=True):
-            np.dot(hidden, recurrence, gates)
-            gates += given
-            np.tanh(gates, gates)
-            sigmoids *= halves
-            sigmoids += halves
-            candidate *= admit
-            cell *= keep
-            cell += candidate
-            hidden = np.tanh(cell, output)
-            hidden *= emit
-        self._hidden = hidden
-        return outputs
+
+def _lstm(inputs: np.ndarray, recurrence: np.ndarray) -> np.ndarray:
+    """All laps side by side. One tanh serves the four gates, since sigmoid(2x) = (1 + tanh x) / 2."""
+    count = len(inputs) - WARM_UP
+    steps = np.minimum(np.arange(WARM_UP + LAP)[:, None] + np.arange(0, count, LAP), len(inputs) - 1)
+    hidden = cell = np.zeros((steps.shape[1], HIDDEN), np.float32)
+    outputs = []
+    for positions in steps:
+        gates = np.tanh(inputs[positions] + hidden @ recurrence).reshape(-1, 4, HIDDEN).swapaxes(0, 1)
+        admit, keep, emit = 0.5 + 0.5 * gates[:3]
+        cell = keep * cell + admit * gates[3]
+        hidden = emit * np.tanh(cell)
+        outputs.append(hidden)
+    return np.stack(outputs[WARM_UP:], axis=1).reshape(-1, HIDDEN)[:count]
 
 
 @cache

@@ -11,7 +11,7 @@ Stretch = tuple[int, int]
 SURE_SECONDS = 0.1
 # What lies this far beyond a piece tells whether another sound follows it, if this much louder than the pause.
 SURROUNDINGS_SECONDS = 0.5
-OTHER_SOUND_DB = 8
+OTHER_SOUND_DB = 3
 # At a forced cut, a frame that is surely speech counts as this much louder.
 SPEECH_DB = 40
 # A forced cut should fall in the quietest spot of the longest pause, so both lengths are looked at.
@@ -34,11 +34,13 @@ def speech_stretches(
     probabilities: np.ndarray, levels: np.ndarray, frame_seconds: float, settings: ChunkingSettings
 ) -> list[Stretch]:
     """Padded stretches of any length, which never overlap."""
-    sure = probabilities >= settings.sure_threshold
+    sure, decibels = probabilities >= settings.sure_threshold, _decibels(levels)
+    padding, beyond = round(settings.padding / frame_seconds), round(SURROUNDINGS_SECONDS / frame_seconds)
     stretches = [
         (start, end)
         for start, end in runs(probabilities >= settings.threshold)
         if sure[start:end].sum() >= round(SURE_SECONDS / frame_seconds)
+        and not _is_onset(start, end, sure, decibels, beyond)
     ]
     stretches = _joined(stretches, _gaps(stretches) < settings.min_pause / frame_seconds)
 
@@ -48,8 +50,6 @@ def speech_stretches(
     wanted = (short[:-1] & (gaps < sides[:-2])) | (short[1:] & (gaps <= sides[2:]))
     stretches = _joined(stretches, wanted & (gaps < settings.merge_pause / frame_seconds))
 
-    decibels = _decibels(levels)
-    padding, beyond = round(settings.padding / frame_seconds), round(SURROUNDINGS_SECONDS / frame_seconds)
     middles = [0, *(end + gap // 2 for (_, end), gap in zip(stretches, _gaps(stretches), strict=False)), len(levels)]
     return [
         (
@@ -86,6 +86,15 @@ def _joined(stretches: Sequence[Stretch], closed: np.ndarray) -> list[Stretch]:
     starts = [start for (start, _), joins in zip(stretches, [False, *closed], strict=False) if not joins]
     ends = [end for (_, end), joins in zip(stretches, [*closed, False], strict=False) if not joins]
     return list(zip(starts, ends, strict=True))
+
+
+def _is_onset(start: int, end: int, sure: np.ndarray, decibels: np.ndarray, beyond: int) -> bool:
+    """Music that starts in a pause passes for speech at first. Unlike a word, it then goes on about as loud."""
+    before, after = decibels[max(0, start - beyond) : start], decibels[end : end + beyond]
+    if end - start > beyond or not len(before) or len(after) < beyond or sure[end : end + beyond].any():
+        return False
+    floor, level = before.min(), np.median(decibels[start:end])
+    return bool(np.median(after) > max(floor + OTHER_SOUND_DB, (floor + level) / 2))
 
 
 def _padding(outward: np.ndarray, wanted: int, beyond: int) -> int:
