@@ -46,7 +46,7 @@ BARE = TITLES | _table(
 )
 # Abbreviations only in this case and with their full stop, since `av` and `sok` are words.
 DOTTED = _table(
-    """Av=avukat, Sn=sayın, Op=operatör, Arş=araştırma, Gör=görevlisi, Org=orgeneral, Alb=albay, Sok/Sk=sokağı,
+    """Av=avukat, Sn/sn=sayın, Op=operatör, Arş=araştırma, Gör=görevlisi, Org=orgeneral, Alb=albay, Sok/Sk=sokağı,
     Cd=caddesi, Bul=bulvarı, No/no=numara, Tel=telefon, Tic=ticaret, San=sanayi, Üniv=üniversitesi, Fak=fakültesi,
     Örn/örn=örneğin, İng=ingilizce, Çev/çev=çeviren, sf=sayfa, M.Ö=milattan önce, M.S=milattan sonra,
     İ.Ö=isadan önce, İ.S=isadan sonra, A.Ş=anonim şirketi, v.b=ve benzeri, v.s=vesaire"""

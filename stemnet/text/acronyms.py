@@ -4,7 +4,7 @@ import re
 
 from stemnet.text.letters import ALPHABET, FRONT_VOWELS, VOWELS
 
-_LONGEST = 8
+LONGEST_ACRONYM = 8
 _LONGEST_WITH_VOWEL = 5
 _TURKISH_NAMES = {letter: letter if letter in VOWELS else f"{letter}e" for letter in ALPHABET}
 _TURKISH_NAMES |= {"q": "kü", "w": "ve", "x": "iks"}
@@ -30,7 +30,7 @@ _AFTER_VOWEL = re.compile("y[aeıiuüdl]|n[ıiuü]n|s[ıiuü](?!z)")
 
 def read_acronym(letters: str, suffix: str, *, capitals: bool) -> str | None:
     """The one word that lower-cased `letters` make when spoken, or None if they are read as they stand."""
-    if len(letters) > _LONGEST or not set(letters) <= _TURKISH_NAMES.keys():
+    if len(letters) > LONGEST_ACRONYM or not set(letters) <= _TURKISH_NAMES.keys():
         return None
     if capitals and letters in _AS_WORDS:
         return _AS_WORDS[letters]

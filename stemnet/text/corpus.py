@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from stemnet.text.normalize import Normalizer
 from stemnet.text.settings import TextSettings
 from stemnet.text.sources import read_text, text_files
-from stemnet.text.written import FormCounts, count_forms
+from stemnet.text.tally import Tally, tally
+from stemnet.text.written import FormCounts
 from stemnet.utils.atomic import atomic_path
 from stemnet.utils.errors import StemnetError
 from stemnet.utils.executor import Executor
@@ -39,6 +40,12 @@ class TextSummary:
         return self.word_counts.total()
 
 
+class _Shard(NamedTuple):
+    text: bytes
+    tally: Tally
+    excluded: Counter[str]
+
+
 def prepare_text(
     source: Path,
     target: Path,
@@ -57,7 +64,7 @@ def prepare_text(
         files = [path for path in files if path.resolve() != target.resolve()]
     prepare = partial(_prepare_block, settings, frozenset(exclude), True)
     with atomic_path(target) as partial_target:
-        summary = _write(executor.map(prepare, read_text(files), source.name), partial_target, min_word_count)
+        summary = _write(executor.map(prepare, read_text(files), source.name), partial_target, settings, min_word_count)
         if not (summary.word_counts or summary.excluded or summary.rare_words):
             raise StemnetError(f"{source} holds no words: give a file or folder of running text")
     return summary
@@ -77,30 +84,35 @@ def prepare_lines(
     blocks = iter(lambda: "".join(islice(single_lines, _LINES_PER_SHARD)), "")
     prepare = partial(_prepare_block, settings, frozenset(exclude), False)
     with atomic_path(target) as partial_target:
-        return _write(executor.map(prepare, blocks), partial_target, min_word_count)
+        return _write(executor.map(prepare, blocks), partial_target, settings, min_word_count)
 
 
-def _prepare_block(
-    settings: TextSettings, exclude: frozenset[str], split: bool, block: str
-) -> tuple[bytes, TextSummary]:
-    normalizer, summary = Normalizer(settings), TextSummary()
-    kept_lines, kept = [], []
-    for line in block.split("\n"):
-        sentences = normalizer.sentences(line)
+def _prepare_block(settings: TextSettings, exclude: frozenset[str], split: bool, block: str) -> _Shard:
+    normalizer = Normalizer(settings)
+    excluded: Counter[str] = Counter()
+    token_counts: Counter[str] = Counter()
+    whole_lines, kept, remnants = [], [], []
+    for line in map(normalizer.tokenize, block.split("\n")):
+        tokens = line.split()
+        sentences = normalizer.sentences(tokens)
         if not split and sentences:
             sentences = [" ".join(sentences)]
-        remaining = _leave_out(sentences, exclude, summary.excluded) if exclude else sentences
-        if len(remaining) == len(sentences):
-            kept_lines.append(line)
+        remaining = _leave_out(sentences, exclude, excluded) if exclude else sentences
         kept += remaining
-    text = "\n".join([*kept, ""])
-    summary.sentences = len(kept)
-    summary.word_counts = Counter(text.split())
-    summary.written_forms = count_forms(kept_lines, settings)
-    return text.encode(), summary
+        if len(remaining) == len(sentences):
+            whole_lines.append(line)
+            token_counts.update(tokens)
+        else:
+            remnants += remaining
+    counts = tally(normalizer, token_counts, whole_lines)
+    # A line that held a test sentence gives no written forms.
+    counts.other_words.update(" ".join(remnants).split())
+    return _Shard("\n".join([*kept, ""]).encode(), counts, excluded)
 
 
 def _leave_out(sentences: list[str], exclude: frozenset[str], met: Counter[str]) -> list[str]:
+    if len(sentences) == 1 and sentences[0] not in exclude:
+        return sentences
     held_out: set[int] = set()
     for start in range(len(sentences)):
         for end in range(start + 1, min(start + _MOST_SENTENCES, len(sentences)) + 1):
@@ -113,12 +125,12 @@ def _leave_out(sentences: list[str], exclude: frozenset[str], met: Counter[str])
     return [sentence for index, sentence in enumerate(sentences) if index not in held_out] if held_out else sentences
 
 
-def _write(shards: Iterable[tuple[bytes, TextSummary]], target: Path, min_word_count: int) -> TextSummary:
+def _write(shards: Iterable[_Shard], target: Path, settings: TextSettings, min_word_count: int) -> TextSummary:
     with target.open("wb") as output:
         if min_word_count <= 1:
-            return _collect(shards, output)
+            return _collect(shards, output, settings.normalize)
         with tempfile.TemporaryFile(dir=target.parent) as unfiltered:
-            summary = _collect(shards, unfiltered)
+            summary = _collect(shards, unfiltered, settings.normalize)
             rare = Counter({word: count for word, count in summary.word_counts.items() if count < min_word_count})
             unfiltered.seek(0)
             sentences = 0
@@ -129,15 +141,15 @@ def _write(shards: Iterable[tuple[bytes, TextSummary]], target: Path, min_word_c
     return TextSummary(sentences, summary.word_counts - rare, forms, summary.excluded, rare)
 
 
-def _collect(shards: Iterable[tuple[bytes, TextSummary]], output: IO[bytes]) -> TextSummary:
-    total = TextSummary()
-    for text, summary in shards:
-        output.write(text)
-        total.sentences += summary.sentences
-        total.word_counts.update(summary.word_counts)
-        total.written_forms.update(summary.written_forms)
-        total.excluded.update(summary.excluded)
-    return total
+def _collect(shards: Iterable[_Shard], output: IO[bytes], with_forms: bool) -> TextSummary:
+    sentences, counts = 0, Tally()
+    excluded: Counter[str] = Counter()
+    for shard in shards:
+        output.write(shard.text)
+        sentences += shard.text.count(b"\n")
+        counts.add(shard.tally)
+        excluded.update(shard.excluded)
+    return TextSummary(sentences, counts.words(), counts.forms() if with_forms else Counter(), excluded)
 
 
 def _cut_at(rare_words: Iterable[str], sentences: Iterable[bytes]) -> Iterator[bytes]:

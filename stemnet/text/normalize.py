@@ -2,9 +2,12 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache, partial
 
-from stemnet.text.letters import ALPHABET, drop_circumflexes
+from stemnet.text.abbreviations import BARE, DOTTED
+from stemnet.text.acronyms import LONGEST_ACRONYM
+from stemnet.text.letters import ALPHABET, CAPITALS, VOWELS, drop_circumflexes, lower
 from stemnet.text.memo import Memo
 from stemnet.text.quantities import JOINT
 from stemnet.text.settings import TextSettings
@@ -17,9 +20,14 @@ _NOISE, _STOP = "\r", "\n"
 # Stands for a space inside a token.
 _GLUE = "\0"
 _QUOTE_GOES_ON = rf"(?<=[.!?…][\"”’)] )(?=[{ALPHABET}])"
-# The first look-behind rejects most spaces at once.
+# The first look-behind rejects most spaces at once; only `saat` makes a joint after a letter.
 _JOINTS = re.compile(rf" (?<![{ALPHABET.replace('t', '')},] )(?:{JOINT}|{_QUOTE_GOES_ON})")
 _CONTROL = re.compile("[\0-\x08\x0e-\x1b\x7f-\x9f]")
+# Most new tokens are a word that no rule touches, with some punctuation.
+_ORDINARY = re.compile(
+    rf"[(\"“]?([{ALPHABET}{CAPITALS.replace('I', '')}][{ALPHABET}]{{3,}}|[{CAPITALS}]{{6,}})"
+    rf"(?:['’]([{ALPHABET}]+))?[)\"”]?[,;:]?(\.?)"
+)
 
 
 class Normalizer:
@@ -40,29 +48,32 @@ class Normalizer:
         """The spoken words alone."""
         return self._read(line).replace(_STOP, "").replace(_NOISE, "")[:-1]
 
-    def sentences(self, line: str) -> list[str]:
-        """`words`, cut where sentences end. Text that is not normalised is not cut."""
-        return [sentence[:-1] for sentence in self._read(line).replace(_NOISE, "").split(_STOP) if sentence]
+    def tokenize(self, line: str) -> str:
+        """The line with spaces only between tokens, which are the parts that can be read without their context."""
+        if "  " in line or not line.isprintable():
+            line = " ".join(_CONTROL.sub(" ", line.replace("\ufeff", "")).split())
+        if not self.settings.normalize:
+            return mark_noise(line, inside_tokens=False)
+        return _JOINTS.sub(_GLUE, mark_noise(unicodedata.normalize("NFC", line), inside_tokens=True))
 
     def token(self, token: str) -> str:
-        """`words` for a token out of context, at a fraction of the cost."""
+        """The spoken words of one token."""
         return self._readings[token].replace(_NOISE, "").rstrip()
 
+    def sentences(self, tokens: Iterable[str]) -> list[str]:
+        """The spoken words of a line's tokens, cut where sentences end. Text that is not normalised is not cut."""
+        reading = "".join(map(self._readings.__getitem__, tokens))
+        return [sentence[:-1] for sentence in reading.replace(_NOISE, "").split(_STOP) if sentence]
+
     def _read(self, line: str) -> str:
-        line = " ".join(line.replace("\ufeff", "").split())
-        if not line.isprintable():
-            line = " ".join(_CONTROL.sub(" ", line).split())
-        if self.settings.normalize:
-            line = _JOINTS.sub(_GLUE, mark_noise(unicodedata.normalize("NFC", line), inside_tokens=True))
-        else:
-            line = mark_noise(line, inside_tokens=False)
-        return "".join(map(self._readings.__getitem__, line.split()))
+        return "".join(map(self._readings.__getitem__, self.tokenize(line).split()))
 
 
 @cache
 def _shared_readings(settings: TextSettings) -> Memo[str]:
     """One table for each process, so that a worker keeps it from shard to shard."""
-    return Memo(partial(_spoken, settings) if settings.normalize else _as_given)
+    spoken = partial(_spoken, "'" if settings.keep_apostrophes else "", settings.keep_circumflexes)
+    return Memo(spoken if settings.normalize else _as_given)
 
 
 def _as_given(token: str) -> str:
@@ -72,18 +83,23 @@ def _as_given(token: str) -> str:
     return "" if not word or is_reserved(word) else f"{word} "
 
 
-def _spoken(settings: TextSettings, token: str) -> str:
-    if token[0] in "<#" and is_reserved(token):
+def _spoken(apostrophe: str, keep_circumflexes: bool, token: str) -> str:
+    if ordinary := _ORDINARY.fullmatch(token):
+        written, suffix, stop = ordinary.groups()
+        stem = lower(written)
+        if stem not in BARE and written not in DOTTED and not VOWELS.isdisjoint(stem):
+            return f"{stem}{apostrophe + suffix if suffix else ''} {_STOP if stop else ''}"
+    if is_reserved(token):
         return _as_given(token)
-    reading = ""
+    readings = []
     for word in read_token(token.replace(_GLUE, " ")):
+        plain = word.replace("'", apostrophe)
+        plain = plain if keep_circumflexes else drop_circumflexes(plain)
         if word in (NOISE, FULL_STOP):
-            reading += _NOISE if word == NOISE else _STOP
-            continue
-        if not settings.keep_apostrophes:
-            word = word.replace("'", "")
-        if not settings.keep_circumflexes and not word.isascii():
-            word = drop_circumflexes(word)
-        # What is left may itself need reading: the `km` of `k'm`.
-        reading += f"{word} " if word == token or len(word) > 8 else _shared_readings(settings)[word]
-    return reading
+            readings.append(_NOISE if word == NOISE else _STOP)
+        elif plain != word and len(plain) <= LONGEST_ACRONYM:
+            # What is left may itself need reading, as the `mah` of `mâh` would.
+            readings.append(_spoken(apostrophe, keep_circumflexes, plain))
+        else:
+            readings.append(f"{plain} ")
+    return "".join(readings)

@@ -1,6 +1,7 @@
 """Numbers as words."""
 
 import re
+from functools import lru_cache
 
 from stemnet.text.suffixes import attach
 
@@ -11,6 +12,7 @@ _ZERO = "sıfır"
 _PHONE_NUMBER = re.compile(r"(0\d{3})(\d{3})(\d\d)(\d\d)")
 
 
+@lru_cache(maxsize=10_000)
 def cardinal(number: int) -> str:
     words: list[str] = []
     for scale in _SCALES:
@@ -25,6 +27,7 @@ def cardinal(number: int) -> str:
     return " ".join(filter(None, words)) or _ZERO
 
 
+@lru_cache(maxsize=10_000)
 def ordinal(number: int) -> str:
     return attach(cardinal(number), "inci").replace("'", "")
 

@@ -10,7 +10,7 @@ from stemnet.text.suffixes import NOMINAL, ORDINAL, attach
 
 Rule = tuple[re.Pattern[str], Callable[[re.Match[str]], str]]
 
-LETTER = r"[^\W\d_²³]"
+LETTER = r"[^\W\d_²³¹½⁰⁴-⁹₀-₉]"
 SUFFIX = rf"(?:(?:'|(?={NOMINAL})| (?={ORDINAL}))(?P<suffix>{LETTER}+))?"
 
 _MONTHS = (
@@ -40,9 +40,11 @@ _OPENER = r"(?:Bu|Bun\w+|Şu|O|Ama|Ancak|Fakat|Ben|Biz|Sen|Siz|Onlar|Ve|Yani|Ç�
 _COUNTED = rf"(?= ?(?:[{ALPHABET}]|(?<!\d{{4}}\. )(?!{_OPENER})[{CAPITALS}]|\d+\.[ ,]))"
 _ORDINAL_END = rf"\.(?:(?:'|(?={NOMINAL}))(?P<suffix>{LETTER}+)|(?=,)|{_COUNTED})"
 
+# Besides digits and signs, these can start a rule.
+FIRST_LETTERS = "IVXxckm"
 # The spaces across which these rules read.
 JOINT = (
-    rf"(?<=\d )(?={_SPACED_UNIT}|{ORDINAL}|%(?! ?\d)|(?:\d{{3}} ){{0,5}}000(?!\d)|(?:{_SCALE})\b)"
+    rf"(?<=\d )(?={_SPACED_UNIT}|{ORDINAL}|%(?! ?-?\d)|(?:\d{{3}} ){{0,5}}000(?!\d)|(?:{_SCALE})\b)"
     rf"|(?<=\d\) )(?={ORDINAL})"
     rf"|(?<=[\dIVX]\. )(?={LETTER}|\d+\.[ ,])"
     rf"|(?<=(?<!\d){_LEADING_SIGN} )(?<!\d [₺$€£¥] )(?=\d)"
@@ -65,12 +67,16 @@ def _time(match: re.Match[str]) -> str:
 
 
 def _number(match: re.Match[str]) -> int:
-    return roman_value(match["roman"]) if match["roman"] else int(match["digits"])
+    return roman_value(match["roman"]) if match["roman"] else int(match["digits"].replace(".", ""))
 
 
 def _series(match: re.Match[str]) -> str:
     joint = " nokta " if "." in match["series"] else " "
     return attach(joint.join(map(read_digits, re.split("[.,]", match["series"]))), match["suffix"])
+
+
+def _half(match: re.Match[str]) -> str:
+    return attach("buçuk" if match.string[match.start() - 1 : match.start()].isdigit() else "yarım", match["suffix"])
 
 
 def _amount(match: re.Match[str]) -> str:
@@ -103,7 +109,8 @@ _RULES: list[tuple[str, Callable[[re.Match[str]], str]]] = [
         _time,
     ),
     (
-        rf"(?:(?P<digits>\d{{1,4}})(?!\. ?(?:{_UNIT}))|{_ROMAN}(?!\.[{CAPITALS}]\.)){_ORDINAL_END}",
+        rf"(?:(?P<digits>[1-9]\d{{0,2}}\.000|[1-9]\d{{0,3}})(?!\.\d|\. ?(?:{_UNIT}))|{_ROMAN}(?!\.[{CAPITALS}]\.))"
+        + _ORDINAL_END,
         lambda match: attach(ordinal(_number(match)), match["suffix"]),
     ),
     (
@@ -113,7 +120,8 @@ _RULES: list[tuple[str, Callable[[re.Match[str]], str]]] = [
     (rf"(?!{_GROUPED})(?P<series>\d+(?P<mark>[.,])\d+(?:(?P=mark)\d+)+){SUFFIX}", _series),
     (_AMOUNT, _amount),
     (r"(?<=\d)/(?=\d)", lambda match: "bölü"),
-    (r"(?<=\d)[x*](?=\d)", lambda match: "çarpı"),
+    (r"(?<=\d)[xX*](?=\d)", lambda match: "çarpı"),
+    (rf"½{SUFFIX}", _half),
     (r"(?<=\d)\+", lambda match: "artı"),
     (rf"(?P<sign>[₺$€£¥]){SUFFIX}", lambda match: attach(CURRENCIES[match["sign"]], match["suffix"])),
     (rf"(?P<unit>[ck]?m[23²³])(?![^\W_]){SUFFIX}", lambda match: attach(UNITS[match["unit"]], match["suffix"])),

@@ -36,6 +36,7 @@ def attach(words: str, suffix: str | None) -> str:
 
 def _fit_first_sound(last: str, suffix: str) -> str:
     if last not in VOWELS:
+        suffix = f"i{suffix}" if suffix.startswith("nc") else suffix
         suffix = suffix[1:] if _BUFFER.match(suffix) else suffix
     elif suffix[:1] in VOWELS:
         if re.match(ORDINAL, suffix):

@@ -6,38 +6,32 @@ import unicodedata
 from stemnet.text import quantities
 from stemnet.text.abbreviations import BARE, DOTTED, SHARES, SIGNS, TITLES, any_of
 from stemnet.text.acronyms import read_acronym, spell
-from stemnet.text.letters import ALPHABET, CAPITALS, VOWELS, fold_foreign, lower
+from stemnet.text.letters import ALPHABET, CAPITALS, fold_foreign, lower
 from stemnet.text.quantities import LETTER, Rule
 from stemnet.text.suffixes import NOMINAL, ORDINAL, attach
 from stemnet.utils.symbols import NOISE
 
 FULL_STOP = "."
 
-_VARIANTS = str.maketrans(
+_VARIANTS = (
     dict.fromkeys("’‘ʼʻʹ`´′＇", "'")
     | dict.fromkeys("‐‑‒–—―−", "-")
     | dict.fromkeys("\u00ad\u200b\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u2060\ufeff\ufe0f\u0307ʿʾˈː", "")
-    | {"…": "...", "％": "%", "º": "°", "½": " 1/2", "¼": " 1/4", "¾": " 3/4", "⅓": " 1/3", "⅔": " 2/3"}
+    | {"…": "...", "％": "%", "º": "°", "¼": " 1/4", "¾": " 3/4", "⅓": " 1/3", "⅔": " 2/3"}
 )
+_VARIANT = re.compile(f"[{''.join(_VARIANTS)}]")
 _MARK = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0903\u093a-\u094f"
 _WORD = rf"{LETTER}(?:{LETTER}|[{_MARK}])*+"
-_CLOSED_BEFORE_SUFFIX = re.compile(rf"(?<=\w)(?:[)\"”»]{{1,2}}'?|''|\) (?={ORDINAL}))(?={NOMINAL})")
+_CLOSED_BEFORE_SUFFIX = re.compile(rf"(?<=[\w$€₺%])(?:[)\"”»]{{1,2}}'?|''|\) (?={ORDINAL}))(?={NOMINAL})")
 _ATTACHED = rf"(?:(?:'|(?={NOMINAL}))(?P<suffix>{LETTER}+))?"
 _SENTENCE_END = re.compile(r"[.!?][\"”»')\]]{0,3}(?:\[\d+\]){0,9}$")
 # No Turkish word starts with these sounds: the capital is that of a foreign or hastily typed `i`.
 _UNDOTTED_I = re.compile("I(?=[bcdmn][a-z]|stanbul|zmir)")
 _ENDS_SENTENCES = frozenset({"vb", "vs", "vd", "şti", "yy"})
-_ORDINARY = re.compile(
-    rf"[(\"“]?([{ALPHABET}{CAPITALS.replace('I', '')}][{ALPHABET}]{{3,}})(?:['’]([{ALPHABET}]+))?[)\"”]?[,;:]?(\.?)"
-)
 
 
 def read_token(token: str) -> list[str]:
     """Lower-case words with their apostrophes and circumflexes, `NOISE`, and `FULL_STOP` where a sentence ends."""
-    if ordinary := _ORDINARY.fullmatch(token):
-        word, suffix, stop = ordinary.groups()
-        if (stem := lower(word)) not in BARE and word not in DOTTED and not VOWELS.isdisjoint(stem):
-            return [f"{stem}'{suffix}" if suffix else stem, *stop]
     token = _CLOSED_BEFORE_SUFFIX.sub("'", clean(token))
     words: list[str] = []
     position = read_up_to = 0
@@ -58,7 +52,7 @@ def read_token(token: str) -> list[str]:
 
 def clean(token: str) -> str:
     """One kind of apostrophe and of dash, and nothing invisible."""
-    return unicodedata.normalize("NFC", token.translate(_VARIANTS))
+    return unicodedata.normalize("NFC", _VARIANT.sub(lambda match: _VARIANTS[match[0]], token))
 
 
 def _word(match: re.Match[str]) -> str:
@@ -94,7 +88,7 @@ def _cases(spellings: set[str]) -> str:
 
 
 _ADDRESS = (
-    r"(?<![\w.@-])(?:https?://)?(?P<address>(?:[\w.-]{1,64}@)?(?:[\w-]{1,63}\.){1,4}(?:com|org|net|gov|edu|info)"
+    r"(?<![\w.@-])(?=[\w:/@-]{1,130}+\.\w)(?:https?://)?(?P<address>(?:[\w.-]{1,64}@)?(?:[\w-]{1,63}\.){1,4}(?:com|org|net|gov|edu|info)"
     rf"(?:\.[a-z]{{2}})?\b(?:/[\w/-]{{1,200}})?)(?:'(?P<suffix>{LETTER}+))?"
 )
 _WORD_RULES: list[Rule] = [
@@ -103,6 +97,7 @@ _WORD_RULES: list[Rule] = [
         (_ADDRESS, _address),
         (rf"(?P<short>{any_of(DOTTED)})\.{_ATTACHED}", lambda match: attach(DOTTED[match["short"]], match["suffix"])),
         (rf"(?P<short>{_cases(TITLES.keys() - _ENDS_SENTENCES)})\.{_ATTACHED}", _title),
+        (r"(?<=\()[dö]\.", lambda match: "doğum" if match[0] == "d." else "ölüm"),
         (r"[Nn]o(?=:| ?\d)", lambda match: DOTTED["no"]),
         (rf"(?P<letters>(?:[{CAPITALS}]\.){{1,8}}(?:(?<=\.)[{CAPITALS}](?!{LETTER}))?){_ATTACHED}", _initials),
         (rf"(?<![\w/-]){_WORD}(?:'{_WORD})?-{{1,2}}(?=[,.;:!?\"”)]*(?: |$))", lambda match: NOISE),
@@ -117,7 +112,7 @@ _SIGN_RULES: list[Rule] = [
 
 def _rules_for(first: str) -> list[Rule]:
     if first.isalpha():
-        return _ALL_RULES if first in "IVXckm" else _WORD_RULES
+        return _ALL_RULES if first in quantities.FIRST_LETTERS else _WORD_RULES
     return [] if first in " ,;:.!?()\"“”'" else _ALL_RULES
 
 

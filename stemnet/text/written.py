@@ -1,18 +1,10 @@
 """From spoken words back to the way they are written: `istanbulda` to `İstanbul'da`."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from functools import cache, partial
 from pathlib import Path
 
-from stemnet.text.abbreviations import BARE, DOTTED
-from stemnet.text.letters import CAPITALS, lower
-from stemnet.text.memo import Memo
-from stemnet.text.normalize import Normalizer
-from stemnet.text.settings import TextSettings
-from stemnet.text.tokens import clean
 from stemnet.utils.atomic import write_lines
 from stemnet.utils.errors import StemnetError
 from stemnet.utils.textfile import read_lines
@@ -21,40 +13,9 @@ Form = tuple[str, str]
 """A spoken word, and one way to write it."""
 FormCounts = Counter[Form]
 
-_FORM = re.compile(r"\W*((?P<stem>[^\W\d_]{2,})(?P<suffix>(?:'[^\W\d_]+)*))[^\w-]*")
-# A capital after a word, a number or a comma was the writer's choice. After a run of capitals it is a heading's.
-_CHOSEN_CAPITAL = re.compile(rf" (?=[{CAPITALS}ÂÎÛ])(?<=[\w,] )(?:(?<![{CAPITALS}]{{2}} )|(?=.[^\W{CAPITALS}]))(\S+)")
-_RUNNING_TEXT = re.compile(r"(?:^| )(?!(?:ve|veya|ile|ya|da|de|için)\b)[a-zçğıöşü]{2}")
-_ROMAN = re.compile("[IVX]+")
 # A source with fewer capitals than this was lower-cased, and decides only about words that no other has.
 _LEAST_CAPITALS = 0.005
 _LOWER_CASED_WEIGHT = 1e-3
-
-
-def count_forms(lines: Iterable[str], settings: TextSettings) -> FormCounts:
-    """Count forms where they say something about the word, and not about its place in a sentence or heading."""
-    forms: FormCounts = Counter()
-    if not settings.normalize:
-        return forms
-    tokens: Counter[str] = Counter()
-    running = []
-    for line in lines:
-        parts = line.split()
-        tokens.update(parts)
-        if _RUNNING_TEXT.search(line):
-            running.append(" ".join(parts))
-    chosen = Counter(_CHOSEN_CAPITAL.findall("\n".join(running)))
-    analyses = _analyses(settings)
-    for token, count in tokens.items():
-        if (analysis := analyses[token]) is None:
-            continue
-        form, form_elsewhere = analysis
-        mid_sentence = chosen.get(token, 0)
-        if mid_sentence:
-            forms[form] = forms.get(form, 0) + mid_sentence
-        if form_elsewhere and count > mid_sentence:
-            forms[form_elsewhere] = forms.get(form_elsewhere, 0) + count - mid_sentence
-    return forms
 
 
 def merge_forms(sources: Iterable[Mapping[Form, int]]) -> dict[str, str]:
@@ -96,27 +57,3 @@ def apostrophe_cuts(table: Mapping[str, str]) -> dict[str, int]:
         if stem and suffix.islower() and 0 < cut < len(spoken):
             cuts[spoken] = cut
     return cuts
-
-
-@cache
-def _analyses(settings: TextSettings) -> Memo[tuple[Form, Form | None] | None]:
-    return Memo(partial(_analyse, Normalizer(settings)))
-
-
-def _analyse(normalizer: Normalizer, token: str) -> tuple[Form, Form | None] | None:
-    """The form that a token shows in mid-sentence, and the one it shows where any word would have a capital."""
-    match = _FORM.fullmatch(token if token.isalpha() else clean(token))
-    spoken = normalizer.token(token) if match else ""
-    if not match or not spoken or " " in spoken:
-        return None
-    written, stem, suffix = match.groups()
-    if lower(stem) in BARE or (stem in DOTTED and "." in token) or _ROMAN.fullmatch(stem):
-        return None
-    form = spoken, written
-    spelt = len(spoken.replace("'", "")) > len(written.replace("'", ""))
-    if spelt and stem.islower():
-        return None
-    if written.islower() or suffix.islower() or (spelt and not suffix):
-        return form, form
-    plain = lower(written)
-    return form, (spoken, plain) if plain != spoken and written.istitle() else None
