@@ -108,7 +108,8 @@ def _oddities(line: str) -> int:
 
 
 def _fill(name: str, lines: list[str], minutes: float) -> list[Sentence]:
-    normalizer, sentences, seconds = Normalizer(TextSettings.shipped("text")), [], 0.0
+    normalizer, seconds = Normalizer(TextSettings.shipped("text")), 0.0
+    sentences: list[Sentence] = []
     for line in lines:
         if seconds >= 60 * minutes:
             return sentences
@@ -132,7 +133,7 @@ def record(session: Session) -> None:
     pieces = np.split(np.frombuffer(sound, np.int16), np.cumsum(answer["lengths"])[:-1])
     for path, piece in zip(session.sentences, pieces, strict=True):
         speech = soxr.resample(piece.astype(np.float32), answer["rate"], RATE)
-        level = speech.std() * 10 ** (-rng.uniform(*sorted(session.snr)) / 20)
+        level = speech.std() * 10 ** (-rng.uniform(min(session.snr), max(session.snr)) / 20)
         speech = np.pad(speech, int(PAUSE * RATE))
         noisy = 0.7 * (speech + level * rng.standard_normal(len(speech), np.float32))
         with atomic_path(path) as partial:

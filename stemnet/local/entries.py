@@ -46,7 +46,8 @@ class Problem(NamedTuple):
     message: str
 
     def __str__(self) -> str:
-        return f"{self.where}: {self.message}"
+        # A file's name may hold bytes that are no text.
+        return f"{self.where}: {self.message}".encode(errors="backslashreplace").decode()
 
 
 @dataclass

@@ -5,14 +5,13 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from stemnet.local.entries import Corpus, Entry
 from stemnet.local.manifest import read_manifest
 from stemnet.local.paths import AUDIO_SUFFIXES, by_set, cover, name_of, visible_files
 from stemnet.local.settings import CorpusSettings
-from stemnet.local.subtitles import Cue, read_srt, read_stm, read_textgrid, read_trs
+from stemnet.local.subtitles import read_cues
 from stemnet.utils.errors import StemnetError
 from stemnet.utils.executor import Executor
 from stemnet.utils.textfile import read_lines
@@ -80,12 +79,10 @@ def read_pairs(root: Path, tiers: Sequence[str] = (), *, speaker_folders: bool =
 
 
 def _add_recording(corpus: Corpus, name: str, recording: Entry, transcript: Path, tiers: Sequence[str]) -> None:
-    suffix = transcript.suffix.lower()
-    if suffix in (".txt", ".lab"):
+    if transcript.suffix.lower() in (".txt", ".lab"):
         corpus.add(name, replace(recording, text=" ".join(read_lines(transcript)), text_where=f"{transcript}:1"))
         return
-    readers = {".srt": read_srt, ".stm": read_stm, ".trs": read_trs, ".textgrid": partial(read_textgrid, tiers=tiers)}
-    cues: list[Cue] = [cue for cue in readers[suffix](transcript) if cue.text.strip()]
+    cues = read_cues(transcript, tiers)
     if not cues:
         raise StemnetError(f"{transcript}: it holds no text: write the transcript, or move the recording away")
     for number, cue in enumerate(cues, 1):

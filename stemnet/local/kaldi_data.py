@@ -16,6 +16,7 @@ from stemnet.utils.executor import Executor
 from stemnet.utils.tables import read_entries
 
 TABLES = ("wav.scp", "text", "segments", "channels", "utt2spk", "spk2utt", "spk2gender")
+CHANNEL = r"\d{1,2}"
 
 
 @dataclass(slots=True)
@@ -107,6 +108,9 @@ class _DataFolder:
             if isinstance(source, str):
                 self._complain(key, recordings[recording], source)
                 continue
+            if key in channels and not re.fullmatch(CHANNEL, channels[key].value):
+                self._complain(key, channels[key], f"the channel of {key} is no number: write 0 for left, 1 for right")
+                continue
             speaker = speakers[key].value if key in speakers else ""
             own_labels = {label: table[key].value for label, table in labels.items() if key in table}
             entry = Entry(
@@ -118,7 +122,7 @@ class _DataFolder:
                 text_where=texts[key].where if key in texts else "",
                 speaker=speaker,
                 recording=as_id(recording),
-                channel=int(channels[key].value) if key in channels and channels[key].value.isdecimal() else None,
+                channel=int(channels[key].value) if key in channels else None,
                 labels=own_labels | gender_label(own_labels.get("gender", "")) | genders.get(speaker or key, {}),
             )
             if timed := self._with_times(entry, segments[key]) if segments else entry:
@@ -165,7 +169,7 @@ class _DataFolder:
         return f"the file '{value}' was not found{where}: correct the path"
 
     def _with_times(self, entry: Entry, line: Line) -> Entry | None:
-        if match := re.fullmatch(r"\S+\s+(\S+)\s+(\S+)(?:\s+(\d{1,2}))?", line.value):
+        if match := re.fullmatch(rf"\S+\s+(\S+)\s+(\S+)(?:\s+({CHANNEL}))?", line.value):
             start, end = parse_seconds(match[1]), parse_seconds(match[2])
             if start is not None and (end is not None or re.fullmatch(r"-1([.,]0*)?", match[2])):
                 return replace(entry, start=start, end=end, channel=int(match[3]) if match[3] else entry.channel)

@@ -49,7 +49,8 @@ def read_manifest(corpus: Corpus, path: Path, name: str, roots: list[Path]) -> N
     labels = _label_columns([row for _, row in rows])
     for where, row in rows:
         audio, span = find_file(row.get("audio", ""), roots), _span(row)
-        recording = name_of(Path(row.get("audio", "").replace("\\", "/")))
+        named = Path(row.get("audio", "").replace("\\", "/"))
+        recording = name_of(named.relative_to(roots[0]) if named.is_relative_to(roots[0]) else named)
         suffix = f"-{round(1000 * span[0]):08d}" if span and span[0] is not None else ""
         key = as_id(row.get("id", "") or recording + suffix or where)
         own_set = look_up(SET_NAMES, row["set"]) if row.get("set") else name

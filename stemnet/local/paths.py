@@ -14,6 +14,7 @@ AUDIO_SUFFIXES = (
     *(".mp4", ".mkv", ".webm", ".mov", ".avi"),
 )
 MANY_FILES = 50
+WORK_FOLDER_FILES = {"path.sh", "settings.yaml"}
 
 
 def find_file(name: str, folders: Iterable[Path]) -> Path | None:
@@ -29,7 +30,7 @@ def visible_files(root: Path) -> list[Path]:
     files, seen = [], set()
     for name, folders, names in os.walk(root, followlinks=True):
         folder = Path(name)
-        if folder.resolve() in seen or (folder != root and "path.sh" in names):
+        if folder.resolve() in seen or (folder != root and WORK_FOLDER_FILES.issubset(names)):
             folders.clear()
             continue
         seen.add(folder.resolve())
@@ -59,4 +60,9 @@ def cover(files: Iterable[Path]) -> list[Path]:
     folders = defaultdict(list)
     for file in sorted(set(files)):
         folders[file.parent].append(file)
-    return [path for folder, own in folders.items() for path in ([folder] if len(own) >= MANY_FILES else own)]
+    paths = []
+    for folder, own in folders.items():
+        # A folder with others inside may hold the work folder, and would then never stay the same.
+        whole = len(own) >= MANY_FILES and not any(entry.is_dir() for entry in os.scandir(folder))
+        paths += [folder] if whole else own
+    return paths

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from stemnet.local.paths import cover, visible_files
 from stemnet.local.settings import CorpusSettings
 from stemnet.utils.download import Download, fetch_unpacked
 from stemnet.utils.errors import StemnetError
@@ -21,7 +22,7 @@ def download_folder(settings: CorpusSettings, name: str) -> Path:
 
 def own_copy(settings: CorpusSettings) -> list[Path]:
     """The inputs of a corpus that can be downloaded. A download is pinned, so only the user's own copy can change."""
-    return [settings.existing_path()] if settings.path else []
+    return cover(visible_files(settings.existing_path())) if settings.path else []
 
 
 def folder_with(root: Path, pattern: str) -> Path:

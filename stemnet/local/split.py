@@ -47,11 +47,12 @@ def _choose(seconds: dict[str, float], targets: dict[str, float], seed: int) -> 
     """The set of each group that leaves train."""
     order = sorted(seconds, key=lambda key: hashlib.sha256(f"{seed} {key}".encode()).digest())
     chosen: dict[str, str] = {}
-    for name, target in targets.items():
+    for position, (name, target) in enumerate(targets.items()):
+        most = len(order) - len(targets) + position  # train and each later set need a group too
         free = [key for key in order if key not in chosen]
         taken = 0.0
         for key in free:
-            if taken + seconds[key] / 2 <= target:
+            if taken + seconds[key] / 2 <= target and len(chosen) < most:
                 chosen[key] = name
                 taken += seconds[key]
         if not taken:

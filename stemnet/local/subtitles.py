@@ -32,7 +32,15 @@ class Cue:
     unusable: str = ""  # why, when the transcript itself says so
 
 
-def read_srt(path: Path) -> list[Cue]:
+def read_cues(path: Path, tiers: Sequence[str] = ()) -> list[Cue]:
+    """The stretches that have text. The extension names the format."""
+    readers = {".srt": _read_srt, ".stm": _read_stm, ".trs": _read_trs}
+    suffix = path.suffix.lower()
+    cues = readers[suffix](path) if suffix in readers else _read_textgrid(path, tiers)
+    return [cue for cue in cues if cue.text.strip()]
+
+
+def _read_srt(path: Path) -> list[Cue]:
     lines = [(number, line.strip()) for number, line in enumerate(read_lines(path), 1) if line.strip()]
     starts = [position for position, (_, line) in enumerate(lines) if _SRT_TIMES.match(line)]
     numbered = starts[:1] == [1] and lines[0][1].isdecimal()
@@ -51,7 +59,7 @@ def read_srt(path: Path) -> list[Cue]:
     return cues
 
 
-def read_textgrid(path: Path, tiers: Sequence[str] = ()) -> list[Cue]:
+def _read_textgrid(path: Path, tiers: Sequence[str]) -> list[Cue]:
     """As in the Montreal Forced Aligner, each of several tiers is a speaker."""
     try:
         found = _interval_tiers(path)
@@ -117,7 +125,7 @@ def _overlap(cues: list[Cue]) -> float:
     return twice / covered if covered else 0.0
 
 
-def read_stm(path: Path) -> list[Cue]:
+def _read_stm(path: Path) -> list[Cue]:
     """`FILE CHANNEL SPEAKER START END [<LABELS>] TEXT`, as in the input formats of NIST's sclite."""
     lines = [(f"{path}:{number}", line.split()) for number, line in enumerate(read_lines(path), 1)]
     rows = [(where, fields) for where, fields in lines if fields and not fields[0].startswith(";;")]
@@ -140,7 +148,7 @@ def read_stm(path: Path) -> list[Cue]:
     return cues
 
 
-def read_trs(path: Path) -> list[Cue]:
+def _read_trs(path: Path) -> list[Cue]:
     """Transcriber's XML (trans-14.dtd): a `Turn` has a speaker, and each `Sync` in it starts an utterance."""
     try:
         root = ElementTree.fromstring("".join(read_blocks(path)))
