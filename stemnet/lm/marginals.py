@@ -56,7 +56,7 @@ def marginals(model: NgramModel, memory: Memory) -> Marginals:
             below = used[depth - 2] if depth > 1 else (root := np.ones(1))
             _back_off(lower.suffix, model.backoffs[depth - 1], before[depth - 1], used[depth - 1], below)
         after[0] += root * model.probabilities[0]
-        np.maximum(after[0], 0, after[0])
+        np.maximum(after[0], 0, out=after[0])
     return Marginals(before, after)
 
 
