@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import typer
 
-from stemnet.cli import lm, units
+from stemnet.cli import lm, stem, units
 from stemnet.cli.check import check
 from stemnet.cli.chunk import chunk
 from stemnet.cli.score import score
@@ -31,7 +31,9 @@ app.command()(init)
 app.command()(check)
 app.command()(chunk)
 app.command()(normalize)
+app.command()(stem.stem)
 app.command()(score)
+app.add_typer(stem.app, name="stemmer")
 app.add_typer(lm.app, name="lm")
 app.add_typer(units.app, name="units")
 

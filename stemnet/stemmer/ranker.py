@@ -1,0 +1,92 @@
+"""The default network. It ranks the cuts of a word, so it cannot invent a string."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from stemnet.stemmer.evidence import FEATURES, FIRST_RULE, PROFILE_BITS, Candidates, Evidence
+from stemnet.stemmer.network import UNKNOWN, Alphabet, Labels, Network, Reading
+from stemnet.stemmer.settings import NetworkSettings
+
+# Finite, so that a target of zero times the score stays zero.
+IMPOSSIBLE = -1e4
+
+
+class Ranker(Network):
+    """A BiLSTM reads each letter with the evidence for the stems that end there, and its states score them."""
+
+    def __init__(self, alphabet: Alphabet, sizes: NetworkSettings, evidence: Evidence) -> None:
+        super().__init__()
+        self.alphabet, self.evidence = alphabet, evidence
+        self.letters = nn.Embedding(len(alphabet.symbols), sizes.embedding, padding_idx=UNKNOWN)
+        self.rules = nn.Embedding(FIRST_RULE + len(evidence.rules), sizes.embedding)
+        nn.init.normal_(self.rules.weight, std=0.1)
+        self.features = nn.Linear(FEATURES, sizes.embedding)
+        self.profiles = nn.Linear(PROFILE_BITS, sizes.embedding, bias=False)
+        self.encoder = nn.LSTM(2 * sizes.embedding, sizes.state, sizes.layers, batch_first=True, bidirectional=True)
+        self.dropout = nn.Dropout(sizes.dropout)
+        self.context = nn.Linear(2 * sizes.state, sizes.state)
+        self.candidate = nn.Linear(sizes.embedding, sizes.state, bias=False)
+        self.score = nn.Linear(sizes.state, 1, bias=False)
+
+    def forward(self, *inputs: Tensor) -> Tensor:
+        """Log-probabilities [words, slots] from the tensors of `_inputs`."""
+        letters, words, cuts, slots, rules, features, profiles = inputs
+        count, width = letters.shape
+        places = words * width + cuts
+        described = torch.relu(self.features(features) + self.profiles(profiles.float()) + self.rules(rules))
+        ending_here = described.new_zeros(count * width, described.shape[1]).index_add(0, places, described)
+        read = torch.cat([self.dropout(self.letters(letters)), ending_here.view(count, width, -1)], dim=2)
+        forward, backward = self.encoder(read)[0].flatten(0, 1).chunk(2, dim=1)
+        context = self.context(self.dropout(torch.cat([forward[:-1], backward[1:]], dim=1)))
+        scores = self.score(torch.relu(context.index_select(0, places) + self.candidate(described)))[:, 0]
+        # No ending holds a letter that training never met.
+        last_foreign = ((letters == UNKNOWN) * torch.arange(width, device=letters.device)).amax(dim=1)
+        scores = scores.masked_fill(cuts < last_foreign[words], IMPOSSIBLE)
+        table = scores.new_full((count, int(slots.max()) + 1), IMPOSSIBLE)
+        return table.index_put((words, slots), scores).log_softmax(dim=1)
+
+    def _inputs(self, words: Sequence[str]) -> tuple[Candidates, np.ndarray, tuple[Tensor, ...]]:
+        """The candidates, their numbers laid out as [words, slots] with -1 in spare slots, and the network's input."""
+        candidates = self.evidence.candidates(words)
+        order = candidates.words.argsort(kind="stable")
+        slots = np.empty_like(order)
+        slots[order] = np.arange(len(order)) - candidates.words[order].searchsorted(candidates.words[order])
+        numbers = np.full((len(words), slots.max() + 1), -1)
+        numbers[candidates.words, slots] = np.arange(len(slots))
+        features, profiles = self.evidence.describe(words, candidates)
+        arrays = candidates.words, candidates.cuts, slots, candidates.rules, features, np.unpackbits(profiles, axis=1)
+        return candidates, numbers, (self.alphabet.encode(words), *map(torch.from_numpy, arrays))
+
+    def forgetting(self, labels: Labels) -> AbstractContextManager[None]:
+        return self.evidence.without(labels)
+
+    def examples(self, labels: Labels) -> tuple[Tensor, ...]:
+        candidates, numbers, inputs = self._inputs(list(labels))
+        attested = list(labels.values())
+        votes = [attested[word].get(stem, 0) for word, stem in zip(candidates.words, candidates.stems, strict=True)]
+        # The last entry fills the spare slots. A word whose stem is no candidate teaches nothing.
+        targets = torch.tensor([*votes, 0.0])[numbers]
+        return *inputs, targets / targets.sum(dim=1, keepdim=True).clamp(min=1)
+
+    def loss(self, *examples: Tensor) -> Tensor:
+        *inputs, targets = examples
+        return -(self(*inputs) * targets).sum() / len(targets)
+
+    def readings(self, words: Sequence[str], most: int) -> list[list[Reading]]:
+        candidates, numbers, inputs = self._inputs(words)
+        scores = self(*(tensor.to(self.device) for tensor in inputs)).cpu()
+        best = scores.topk(min(most, scores.shape[1]), dim=1)
+        chosen = np.take_along_axis(numbers, best.indices.numpy(), axis=1)
+        readings = []
+        for row in zip(chosen.tolist(), candidates.cuts[chosen].tolist(), best.values.exp().tolist(), strict=True):
+            found: dict[str, Reading] = {}
+            for number, cut, confidence in zip(*row, strict=True):
+                if confidence > 0:
+                    stem = candidates.stems[number]
+                    found.setdefault(stem, Reading(stem, cut, confidence))
+            readings.append(list(found.values()))
+        return readings

@@ -1,0 +1,108 @@
+"""Trains a stemmer on pairs, keeping the epoch that does best on held-out words."""
+
+import copy
+import random
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from stemnet.stemmer.evidence import Evidence
+from stemnet.stemmer.network import Alphabet, Labels, Network, by_length
+from stemnet.stemmer.optimiser import Optimiser
+from stemnet.stemmer.pairs import count_words, labels_of, read_pairs
+from stemnet.stemmer.roots import word_classes
+from stemnet.stemmer.settings import ARCHITECTURES, NetworkSettings, StemmerSettings
+from stemnet.stemmer.stemmer import Description, Epoch, Stemmer, build_network, choose_device
+from stemnet.utils.errors import StemnetError
+from stemnet.utils.progress import note
+
+FEWEST_WORDS = 10
+# A small set of pairs gets smaller batches, so that an epoch still has this many steps to learn in.
+FEWEST_BATCHES = 16
+
+Batch = tuple[int, list[Tensor]]
+
+
+def train_stemmer(
+    pair_files: Sequence[Path], architecture: str, settings: StemmerSettings, *, texts: Sequence[Path] = ()
+) -> Stemmer:
+    """`texts` is unlabelled text, in which the ranker watches how candidate stems behave."""
+    if not pair_files:
+        raise StemnetError("a stemmer is trained on words with their stems: list TSV or CoNLL-U files in stemmer.pairs")
+    return fit(labels_of(read_pairs(pair_files)), architecture, settings, count_words(texts))
+
+
+def fit(labels: Labels, architecture: str, settings: StemmerSettings, text: Mapping[str, int]) -> Stemmer:
+    if architecture not in ARCHITECTURES:
+        raise StemnetError(f"there is no architecture {architecture!r}: choose from {', '.join(ARCHITECTURES)}")
+    if len(labels) < FEWEST_WORDS:
+        raise StemnetError(f"{len(labels)} words are too few to train a stemmer on: give at least {FEWEST_WORDS}")
+    sizes: NetworkSettings = getattr(settings, architecture)
+    device = choose_device(settings.device)
+    alphabet = Alphabet("".join(word + "".join(stems) for word, stems in labels.items()))
+    evidence = Evidence.gather(labels, text) if architecture == "ranker" else None
+    with torch.random.fork_rng():
+        torch.manual_seed(settings.seed)
+        network = build_network(architecture, alphabet, sizes, evidence).to(device)
+        history = _run_epochs(network, labels, sizes, settings)
+    found = network.read(labels, 1)
+    description = Description(
+        architecture=architecture,
+        sizes=sizes,
+        letters=alphabet.letters,
+        history=history,
+        word_classes=word_classes(labels),
+        exceptions={word: dict(stems) for word, stems in labels.items() if list(stems) != [found[word][0].stem]},
+    )
+    return Stemmer(network, description)
+
+
+def _run_epochs(network: Network, labels: Labels, sizes: NetworkSettings, settings: StemmerSettings) -> list[Epoch]:
+    """Leave the network with the weights of its best epoch."""
+    chance = random.Random(settings.seed)
+    words = chance.sample(sorted(labels), len(labels))
+    held_out = {word: labels[word] for word in words[: max(1, round(settings.validation * len(words)))]}
+    size = min(sizes.batch, -(-len(words) // FEWEST_BATCHES))
+    training = []
+    for batch in by_length(words[len(held_out) :], size):
+        with network.forgetting({word: labels[word] for word in batch}):
+            training.append(_batch(network, batch, labels))
+    with network.forgetting(held_out):
+        validation = [_batch(network, batch, labels) for batch in by_length(held_out, sizes.batch)]
+
+    optimiser = Optimiser(network, sizes.learning_rate, sizes.epochs * len(training))
+    history: list[Epoch] = []
+    for number in range(1, sizes.epochs + 1):
+        network.train()
+        total = 0.0
+        for count, examples in chance.sample(training, len(training)):
+            loss = network.loss(*examples) * count
+            optimiser.step(loss / size)
+            total += loss.item()
+        network.eval()
+        epoch = Epoch(total / (len(words) - len(held_out)), *_validate(network, validation, held_out))
+        history.append(epoch)
+        note(f"epoch {number}: {epoch}")
+        best = max(history, key=Epoch.merit)
+        if best is epoch:
+            weights = copy.deepcopy(network.state_dict())
+        elif optimiser.is_slowing and number - 1 - history.index(best) >= settings.patience:
+            break
+    network.load_state_dict(weights)
+    return history
+
+
+def _batch(network: Network, words: list[str], labels: Labels) -> Batch:
+    examples = network.examples({word: labels[word] for word in words})
+    return len(words), [tensor.to(network.device) for tensor in examples]
+
+
+@torch.no_grad()
+def _validate(network: Network, batches: list[Batch], labels: Labels) -> tuple[float, float]:
+    """The loss, and the percentage of pairs that are stemmed right."""
+    loss = sum(network.loss(*examples).item() * count for count, examples in batches) / len(labels)
+    with network.forgetting(labels):
+        right = sum(readings[0].stem in labels[word] for word, readings in network.read(labels, 1).items())
+    return loss, 100 * right / sum(map(len, labels.values()))
