@@ -21,7 +21,7 @@ corpus:
     # Of each set. More would slow decoding and hardly narrow the error bars.
     max_hours: 2.0
     seed: 0
-  # The synthetic corpus. Minutes are approximate; dev and test together have sentences for about 15.
+  # The synthetic corpus. Minutes are approximate; dev and test have sentences for about 10 each.
   demo:
     train_minutes: 40
     dev_minutes: 6

@@ -34,6 +34,7 @@ COLUMNS = {
 HEADINGS = {heading: heading for headings in COLUMNS.values() for heading in headings.split()}
 HEADER_WITHIN = 20  # lines
 MAX_LABEL_VALUES = 50
+_NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")  # JSON can spell these, but no table can hold them
 _AUDIO_NAME = re.compile(rf"\.({'|'.join(suffix[1:] for suffix in AUDIO_SUFFIXES)})\b", re.IGNORECASE)
 
 
@@ -56,8 +57,10 @@ def read_manifest(corpus: Corpus, path: Path, name: str, roots: list[Path]) -> N
         own_set = look_up(SET_NAMES, row["set"]) if row.get("set") else name
         if own_set is None:
             corpus.complain(name, key, where, f"there is no set '{row['set']}': write train, dev or test")
+        elif not row.get("audio"):
+            corpus.complain(own_set, key, where, "this row names no audio file: fill its audio cell, or remove it")
         elif audio is None:
-            message = f"the file '{row.get('audio', '')}' was not found from {roots[0]}: correct the path"
+            message = f"the file '{row['audio']}' was not found from {roots[0]}: correct the path"
             corpus.complain(own_set, key, where, message)
         elif span is None:
             times = ", ".join(f"{column} '{row[column]}'" for column in ("start", "end", "duration") if column in row)
@@ -81,7 +84,7 @@ def _span(row: Row) -> tuple[float | None, float | None] | None:
     """None when a time cannot be read. A duration with no start only describes the file."""
     columns = ("start", "end") if row.get("end") or not row.get("start") else ("start", "duration")
     times = {column: parse_seconds(row[column]) for column in columns if row.get(column)}
-    if None in times.values():
+    if None in times.values() or (row.get("start") == "" and "end" in times):
         return None
     start, duration = times.get("start"), times.get("duration")
     return start, times.get("end") if start is None or duration is None else start + duration
@@ -116,21 +119,16 @@ def _json_rows(path: Path) -> Iterator[tuple[int, Row | str]]:
         if not line.strip():
             continue
         try:
-            row = json.loads(line, parse_int=str, parse_float=str)
+            row = json.loads(line, parse_int=str, parse_float=str, parse_constant=str)
         except (ValueError, RecursionError):
             row = None
         if isinstance(row, dict):
-            # JSON can spell half a character, which no file can hold.
-            cells = {key: str(value).encode(errors="replace").decode() for key, value in row.items() if _plain(value)}
-            yield number, cells
+            plain = {key: str(value) for key, value in row.items() if isinstance(value, str | bool)}
+            yield number, {key: _NOT_TEXT.sub(" ", value) for key, value in plain.items()}
         elif line.lstrip().startswith("[") or line.strip() == "{":
             raise StemnetError(f"{path}:{number}: this is not JSON Lines: write one object on each line")
         else:
             yield number, 'this line is no JSON object: write {"audio": "a.wav", "text": "..."}'
-
-
-def _plain(value: object) -> bool:
-    return isinstance(value, str | bool)
 
 
 def _table_rows(path: Path) -> Iterator[tuple[int, Row | str]]:

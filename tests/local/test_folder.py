@@ -92,6 +92,7 @@ def test_a_manifest_gives_ids_sets_and_labels(root, files, imported):
         ("audio,text\na.wav,Bir, iki\n", "m.csv:2: this row has more cells"),
         ('audio,text\na.wav,"Bir\nb.wav,iki"\n', "m.csv:2: .*runs on"),
         ("audio,text,start\na.wav,Bir,soon\n", "m.csv:2: cannot read the times"),
+        ("audio,text,start,end\na.wav,Bir,,2\n", "m.csv:2: cannot read the times"),
         ("audio,text,set\na.wav,Bir,tset\n", "m.csv:2: there is no set"),
         ("audio,text\na.wav,Bir\n\na.wav,iki\n", r"m.csv:4: the id a is also at .*m.csv:2"),
     ],
@@ -99,6 +100,14 @@ def test_a_manifest_gives_ids_sets_and_labels(root, files, imported):
 def test_a_doubtful_manifest_is_refused_with_its_line(root, files, imported, text, message):
     with pytest.raises(StemnetError, match=message):
         imported("folder", files(root, {"m.csv": text}))
+
+
+def test_json_that_spells_nan_or_nul(root, files, pooled, dropped):
+    rows = [{"audio": f"{name}.wav", "text": "Bir\0"} for name in "abc"]
+    rows.append({"id": "d", "audio": "a.wav", "text": "x", "offset": float("nan"), "duration": 1})
+    files(root, {"m.jsonl": "\n".join(map(json.dumps, rows))})
+    assert [u.text for u in pooled("folder", root, skip_bad=True).values()] == ["Bir"] * 3
+    assert "start 'NaN'" in dropped()[0][2]
 
 
 def test_a_path_in_a_manifest_is_never_a_command(root, wav, files, pooled, dropped, tmp_path, monkeypatch):
