@@ -1,7 +1,7 @@
 """Our chunking beside Silero VAD and WebRTC VAD, on clips joined into a long recording, on one thread.
 
     pip install onnxruntime webrtcvad-wheels
-    python benchmarks/chunking.py CLIPS_DIR [--clips N]
+    python benchmarks/chunking.py CLIPS_DIR [--clips N] [--same-level]
 
 Speech is what Silero VAD marks in the separate clips. `METHODS` serves other benchmarks too.
 """
@@ -117,8 +117,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, metavar="CLIPS_DIR")
     parser.add_argument("--clips", type=int, default=50, help="how many to take, evenly spread over the folder")
+    parser.add_argument("--same-level", action="store_true", help="make the clips equally loud, as one speaker's are")
     arguments = parser.parse_args()
     paths = sorted(arguments.folder.iterdir())
     chosen = paths[:: max(1, len(paths) // arguments.clips)][: arguments.clips]
+    clips = [read_audio(path, RATE) for path in chosen]
+    if arguments.same_level:
+        clips = [clip * (2000 / clip.std()) for clip in clips]
     with threadpool_limits(1):
-        print_table(compare([read_audio(path, RATE) for path in chosen]))
+        print_table(compare(clips))

@@ -136,7 +136,7 @@ def _gain(decibels: float | np.ndarray) -> float | np.ndarray:
 
 
 def make_long_recordings(data: Path, out: Path, speakers: int | None = None) -> None:
-    corpus = kaldi_data.read(CorpusSettings.shipped("corpus", name="kaldi_data", path=data), out, Executor())
+    corpus = kaldi_data.read(CorpusSettings.shipped("corpus", path=data), out, Executor())
     sets = verify(corpus, Executor())
     if corpus.problems or len(sets) > 1:
         raise SystemExit(f"{data} must be one data folder that passes `stemnet check`")

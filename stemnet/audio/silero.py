@@ -19,7 +19,6 @@ FRAME = 512
 CONTEXT = 64
 FRAME_SECONDS = FRAME / RATE
 FFT_SIZE = 256
-SPECTRA_PER_FRAME = 4
 STRIDES = {"conv1": 1, "conv2": 2, "conv3": 2, "conv4": 1}
 HIDDEN = 128
 SLICE = 48
@@ -32,8 +31,6 @@ WARM_UP = 12
 LOUD_LEVEL = 0.15
 LOUD_PERCENTILE = 97
 BATCHES_REMEMBERED = 3
-
-Layer = tuple[np.ndarray, np.ndarray]
 
 
 class Silero:
@@ -62,21 +59,33 @@ class Silero:
 
 def speech_probabilities(frames: np.ndarray, gain: float) -> np.ndarray:
     """(frames, CONTEXT + FRAME) samples to the probabilities of all but the first WARM_UP. Full scale is 1 / gain."""
-    window, (*convolutions, (into_gates, gate_bias), (into_output, output_bias)), recurrence = _weights()
+    weights = _weights()
+    window = weights["window"] * gain
     # In slices, since the system would hand out fresh pages for every large array.
-    values = np.concatenate([_magnitudes(frames[i : i + SLICE], window * gain) for i in range(0, len(frames), SLICE)])
-    for matrix, bias in convolutions:
-        values = values @ matrix
-        values += bias
-        np.maximum(values, 0, out=values)
-    values = np.maximum(_lstm(values @ into_gates + gate_bias, recurrence), 0)
-    return 0.5 + 0.5 * np.tanh((values @ into_output + output_bias)[:, 0] / 2)
+    values = np.concatenate([_magnitudes(frames[i : i + SLICE], window) for i in range(0, len(frames), SLICE)])
+    for name, stride in STRIDES.items():
+        values = _convolved(values, weights[f"{name}.weight"], weights[f"{name}.bias"], stride)
+    gates = values[:, 0] @ weights["weight_ih"] + (weights["bias_ih"] + weights["bias_hh"])
+    logits = np.maximum(_lstm(gates, weights["weight_hh"]), 0) @ weights["final_conv.weight"].ravel()
+    return 0.5 + 0.5 * np.tanh((logits + weights["final_conv.bias"]) / 2)
 
 
 def _magnitudes(frames: np.ndarray, window: np.ndarray) -> np.ndarray:
     mirrored = np.concatenate([frames, frames[:, -2 : -CONTEXT - 2 : -1]], axis=1)
     spectra = np.fft.rfft(sliding_window_view(mirrored, FFT_SIZE, 1)[:, :: FFT_SIZE // 2] * window, norm="forward")
-    return np.abs(spectra).reshape(len(frames), -1)
+    return np.abs(spectra)
+
+
+def _convolved(values: np.ndarray, kernel: np.ndarray, bias: np.ndarray, stride: int) -> np.ndarray:
+    """(frames, steps, inputs) through a zero-padded kernel (3, inputs, outputs) and a ReLU."""
+    count, steps, _ = values.shape
+    result = np.empty((count, steps // stride, len(bias)), np.float32)
+    for step in range(0, steps, stride):
+        first, last = max(0, step - 1), min(steps, step + 2)
+        taps = kernel[first - step + 1 : last - step + 1].reshape(-1, len(bias))
+        np.matmul(values[:, first:last].reshape(count, -1), taps, out=result[:, step // stride])
+    result += bias
+    return np.maximum(result, 0, out=result)
 
 
 def _lstm(inputs: np.ndarray, recurrence: np.ndarray) -> np.ndarray:
@@ -95,29 +104,12 @@ def _lstm(inputs: np.ndarray, recurrence: np.ndarray) -> np.ndarray:
 
 
 @cache
-def _weights() -> tuple[np.ndarray, list[Layer], np.ndarray]:
-    """The analysis window, every layer as a matrix and a bias, and the LSTM's recurrent matrix."""
+def _weights() -> dict[str, np.ndarray]:
     # Found without importing the package, which would import torch.
-    weights = load_file(str(distribution("silero-vad").locate_file("silero_vad/data/silero_vad_16k.safetensors")))
-    layers, steps = [], SPECTRA_PER_FRAME
-    for name, stride in STRIDES.items():
-        layers.append(_unrolled(weights[f"{name}.weight"], weights[f"{name}.bias"], steps, stride))
-        steps //= stride
-
-    def gates(name: str) -> np.ndarray:
-        admit, keep, candidate, emit = np.split(weights[f"lstm_cell.{name}"], 4)
-        return np.concatenate([admit / 2, keep / 2, emit / 2, candidate]).T.copy()
-
-    layers.append((gates("weight_ih"), gates("bias_ih") + gates("bias_hh")))
-    layers.append((weights["final_conv.weight"][0], weights["final_conv.bias"]))
+    stored = load_file(str(distribution("silero-vad").locate_file("silero_vad/data/silero_vad_16k.safetensors")))
+    weights = {name: array.T.copy() for name, array in stored.items() if "conv" in name and "stft" not in name}
+    for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh"):
+        admit, keep, candidate, emit = np.split(stored[f"lstm_cell.{name}"], 4)
+        weights[name] = np.concatenate([admit / 2, keep / 2, emit / 2, candidate]).T.copy()
     # Only a scaled transform keeps NumPy in single precision; the window undoes the scale.
-    return weights["stft_conv.weight"][0, 0] * FFT_SIZE, layers, gates("weight_hh")
-
-
-def _unrolled(kernel: np.ndarray, bias: np.ndarray, steps: int, stride: int) -> Layer:
-    """A zero-padded convolution (outputs, inputs, 3) over a few steps, as one matrix on (steps * inputs,)."""
-    outputs, inputs, width = kernel.shape
-    matrix = np.zeros((steps + width - 1, inputs, steps // stride, outputs), np.float32)
-    for step in range(steps // stride):
-        matrix[step * stride : step * stride + width, :, step] = kernel.T
-    return matrix[1:-1].reshape(steps * inputs, -1), np.tile(bias, steps // stride)
+    return {**weights, "window": stored["stft_conv.weight"][0, 0] * FFT_SIZE}
