@@ -12,8 +12,8 @@ from stemnet.lm.kernel import kernel
 from stemnet.lm.memory import Memory
 from stemnet.lm.model import NgramModel, sentence_marks
 
-# Beyond the steps that it takes to reach the longest histories.
-SETTLING_STEPS = 5
+# Beyond the steps that it takes to reach the longest histories. More do not change the pruned perplexity.
+SETTLING_STEPS = 2
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from stemnet.lm.model import ROUNDING, NgramModel, with_backoffs
 from stemnet.lm.trie import Level
 from stemnet.utils.progress import note
 
-FITTING_STEPS = 20
+FITTING_STEPS = 10
 # The weight of the old probabilities in the fit; it matters only for a history that all but never occurs.
 PRIOR = 1e-15
 
