@@ -41,11 +41,16 @@ def spell(letters: str, suffix: str) -> str:
     """The suffix shows how the writer says the last letter: `HTML'in`, `SGK'ya`, `TDK'ye`."""
     if set(letters) <= _ENGLISH_NAMES.keys():
         english = "".join(_ENGLISH_NAMES[letter] for letter in letters)
-        if _IN_ENGLISH.fullmatch(letters) or (suffix[:1] in VOWELS and english[-1] not in VOWELS):
+        ends_in_consonant = english[-1] not in VOWELS
+        if ends_in_consonant and suffix[:1] in VOWELS:
+            return english
+        if _IN_ENGLISH.fullmatch(letters) and not (ends_in_consonant and _AFTER_VOWEL.match(suffix)):
             return english
     names = [_TURKISH_NAMES.get(letter, letter) for letter in letters]
     if letters[-1] in "hk" and next((letter for letter in suffix if letter in VOWELS), "e") not in FRONT_VOWELS:
         names[-1] = f"{letters[-1]}a"
+    elif letters[-1] == "x" and _AFTER_VOWEL.match(suffix):
+        names[-1] += "e"
     return "".join(names)
 
 
@@ -54,7 +59,7 @@ def _is_spelt(letters: str, suffix: str, capitals: bool) -> bool:
         return False
     if len(letters) == 1 and suffix[:1] in VOWELS and letters != "x":
         return False  # A dropped vowel, as in `n'oldu` and `d'Artagnan`.
-    if VOWELS.isdisjoint(letters) and (capitals or suffix or "y" not in letters[1:]):
+    if VOWELS.isdisjoint(letters) and (capitals or "y" not in letters[1:]):
         return True
     if len(letters) <= (4 if capitals else 3) and letters[-1] not in VOWELS and _AFTER_VOWEL.match(suffix):
         return True

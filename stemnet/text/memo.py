@@ -6,6 +6,7 @@ from typing import TypeVar
 Value = TypeVar("Value")
 
 _MOST_TOKENS = 400_000
+_LONGEST_TOKEN = 100
 
 
 class Memo(dict[str, Value]):
@@ -17,5 +18,7 @@ class Memo(dict[str, Value]):
     def __missing__(self, token: str) -> Value:
         if len(self) >= _MOST_TOKENS:
             self.clear()
-        value = self[token] = self._function(token)
+        value = self._function(token)
+        if len(token) <= _LONGEST_TOKEN:
+            self[token] = value
         return value

@@ -22,6 +22,7 @@ _GLUE = "\0"
 _QUOTE_GOES_ON = rf"(?<=[.!?…][\"”’)] )(?=[{ALPHABET}])"
 # The first look-behind rejects most spaces at once; only `saat` makes a joint after a letter.
 _JOINTS = re.compile(rf" (?<![{ALPHABET.replace('t', '')},] )(?:{JOINT}|{_QUOTE_GOES_ON})")
+_INVISIBLE = re.compile(r"\ufeff|\x1b\[[0-9;]*m")  # byte-order marks and terminal colours
 _CONTROL = re.compile("[\0-\x08\x0e-\x1b\x7f-\x9f]")
 # Most new tokens are a word that no rule touches, with some punctuation.
 _ORDINARY = re.compile(
@@ -51,7 +52,7 @@ class Normalizer:
     def tokenize(self, line: str) -> str:
         """The line with spaces only between tokens, which are the parts that can be read without their context."""
         if "  " in line or not line.isprintable():
-            line = " ".join(_CONTROL.sub(" ", line.replace("\ufeff", "")).split())
+            line = " ".join(_CONTROL.sub(" ", _INVISIBLE.sub("", line)).split())
         if not self.settings.normalize:
             return mark_noise(line, inside_tokens=False)
         return _JOINTS.sub(_GLUE, mark_noise(unicodedata.normalize("NFC", line), inside_tokens=True))

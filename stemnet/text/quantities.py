@@ -81,7 +81,7 @@ def _half(match: re.Match[str]) -> str:
 
 def _amount(match: re.Match[str]) -> str:
     sign = match["before"] or match["after"] or ""
-    unit = UNITS.get(match["unit"] or sign)
+    unit = UNITS.get(match["unit"] or sign, "")
     whole, fraction = read_digits(re.sub("[., ]", "", match["whole"])), match["fraction"]
     if fraction and len(fraction) == 2 and unit in SMALL_CHANGE and not match["scale"]:
         change = [cardinal(int(fraction)), SMALL_CHANGE[unit]] if int(fraction) else []

@@ -2,7 +2,7 @@
 
 import re
 
-from stemnet.text.letters import FRONT_VOWELS, VOWELS, lower
+from stemnet.text.letters import FRONT_VOWELS, VOWELS, fold_foreign, lower
 
 ORDINAL = "[ıiuü]?nc[ıiuü]"
 # Enough of the noun suffixes to tell `%50si` from `50kişi` where the apostrophe was left out.
@@ -21,7 +21,7 @@ def attach(words: str, suffix: str | None) -> str:
     """Join a suffix to the last word, mending it to fit: `TL'ye` is `liraya`, and `4'ü` is `dördü`."""
     if not suffix:
         return words
-    suffix = _fit_first_sound(words[-1], lower(suffix).replace("'", ""))
+    suffix = _fit_first_sound(words[-1], fold_foreign(lower(suffix)).replace("'", ""))
     vowel = "e" if words.endswith("saat") else next((letter for letter in reversed(words) if letter in VOWELS), "e")
     letters = []
     for position, part in enumerate(_INVARIABLE.split(suffix)):

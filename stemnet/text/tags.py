@@ -18,7 +18,7 @@ _TAG = (
     rf"|\(\([^()]{{0,60}}\)\)|\((?P<aside> ?{_LETTER}[^()\d]{{2,59}})\)"
 )
 _ANYWHERE = re.compile(_TAG)
-_BETWEEN_WORDS = re.compile(rf"(?<!\S)(?:{_TAG})(?!\w)")
+_BETWEEN_WORDS = re.compile(rf"(?<![^\s\]>+])(?:{_TAG})(?!\w)")
 
 
 def mark_noise(line: str, *, inside_tokens: bool) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, partial
 
-from stemnet.text.abbreviations import BARE, DOTTED
+from stemnet.text.abbreviations import BARE
 from stemnet.text.letters import CAPITALS, lower
 from stemnet.text.memo import Memo
 from stemnet.text.normalize import Normalizer
@@ -93,7 +93,7 @@ def _forms(token: str, spoken: str) -> tuple[Form | None, Form | None]:
         return None, None
     written, stem, suffix = match.groups()
     spelt = len(spoken.replace("'", "")) > len(written.replace("'", ""))
-    if lower(stem) in BARE or (spelt and (stem.islower() or stem in DOTTED)) or _ROMAN.fullmatch(stem):
+    if lower(stem) in BARE or (spelt and not stem.isupper()) or _ROMAN.fullmatch(stem):
         return None, None
     form = spoken, written
     if written.islower() or suffix.islower() or (spelt and not suffix):

@@ -70,7 +70,7 @@ def _title(match: re.Match[str]) -> str:
 
 
 def _initials(match: re.Match[str]) -> str:
-    suffix = lower(match["suffix"] or "")
+    suffix = fold_foreign(lower(match["suffix"] or ""))
     return f"{spell(lower(match['letters'].replace('.', '')), suffix)}'{suffix}".rstrip("'")
 
 
@@ -78,7 +78,7 @@ def _address(match: re.Match[str]) -> str:
     parts = re.findall(r"[.@]|[^.@/_-]+", match["address"].lower())
     named = {".": ["nokta"], "@": ["et"], "www": ["dabılyu"] * 3}
     words = " ".join(word for part in parts for word in named.get(part) or read_token(part))
-    return f"{words}'{lower(match['suffix'])}" if match["suffix"] else words
+    return attach(words, match["suffix"])
 
 
 def _cases(spellings: set[str]) -> str:

@@ -61,9 +61,10 @@ M.Ö. 300 | milattan önce üç yüz
 T.C. ve A.B.D.'ye | tece ve abedeye
 CHP'li chp'yi ÖSYM DSİ | cehepeli cehepeyi öseyeme desei
 SGK'ya TDK'ye | segekaya tedekeye
-BBC'nin XML'in | bibisinin eksemelin
+BBC'nin XML'in CNN'de CNN'ye | bibisinin eksemelin sienende ceneneye
 TÜRK HALK MÜZİĞİ ODTÜ'DE FIFA | türk halk müziği odtüde fifa
-n'oldu O'Neill hmm | noldu oneill hmm
+n'oldu O'Neill Lynch'in hmm | noldu oneill lynchin hmm
+\x1b[32mYeşil\x1b[0m | yeşil
 ali@okul.edu.tr | ali et okul nokta edu nokta tere
 olur.[12] Ar&Ge (dahil) | olur ar ve ge dahil
 """
