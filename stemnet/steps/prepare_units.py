@@ -74,7 +74,7 @@ def _write_folders(counts: Counter[str], lexicon: Path | None, dictionary: Path,
     write_lang(dictionary, lang, run.settings.graph)
 
 
-UNITS = Step(train_units, settings=["vocabulary", "subwords", "unit_table", "lm.arpa"], one_process=True)
+UNITS = Step(train_units, settings=["vocabulary", "subwords.morf", "unit_table", "lm.arpa"], one_process=True)
 LANG = Step(prepare_lang, settings=["text.normalize", "graph.silence_probability"], one_process=True)
 TRAINING_LANG = Step(prepare_training_lang, settings=LANG.settings)
 

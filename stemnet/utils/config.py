@@ -16,7 +16,7 @@ class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     @classmethod
-    def shipped(cls, name: str, **changes: Any) -> Self:
+    def shipped(cls, name: str, /, **changes: Any) -> Self:
         """The section `name` as `conf/NAME.yaml` ships it."""
         return cls(**{**defaults(name)[name], **changes})
 
