@@ -2,12 +2,11 @@
 
 import re
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from stemnet.graph.expansion import expand
 from stemnet.graph.openfst import Fst, parse_const, write_const
 from stemnet.graph.settings import GraphSettings
-from stemnet.utils.atomic import PARTIAL_PREFIX, write_bytes, write_lines
+from stemnet.utils.atomic import atomic_path, write_bytes, write_lines
 from stemnet.utils.errors import StemnetError
 from stemnet.utils.programs import Command, run
 
@@ -22,39 +21,24 @@ COPIED = ["words.txt", "phones.txt", "phones/silence.csl", "phones/optional_sile
 
 def write_graph(lang: Path, model: Path, graph: Path, settings: GraphSettings) -> dict[str, int]:
     """`lang` holds G.fst, and `model` holds final.mdl and tree. Return the graph's states, arcs and bytes."""
-    graph.mkdir(parents=True, exist_ok=True)
     tree = dict(re.findall(r"(\S+) (\d+)", run(["tree-info", model / "tree"]).decode()))
-    with TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=graph) as scratch:
-        # The phone in context that each input label of CLG stands for, and the labels of H that stand for none.
-        contexts, disambiguation = (graph / Path(scratch).name / name for name in ("ilabels", "disambig.int"))
-        clg = _build(
-            graph / "log/clg.log",
-            *_compose_lexicon_and_grammar(lang, settings),
-            [
-                "fstcomposecontext",
-                f"--context-size={tree['context-width']}",
-                f"--central-position={tree['central-position']}",
-                f"--read-disambig-syms={lang / 'phones/disambig.int'}",
-                contexts,
-            ],
+    # Kaldi's table of the phone in context that each input label of CLG stands for.
+    with atomic_path(graph / "ilabels") as contexts:
+        add_context = [
+            "fstcomposecontext",
+            f"--context-size={tree['context-width']}",
+            f"--central-position={tree['central-position']}",
+            f"--read-disambig-syms={lang / 'phones/disambig.int'}",
+            contexts,
+        ]
+        clg = _build(graph / "log/clg.log", *_compose_lexicon_and_grammar(lang, settings), add_context)
+    unknown = int((lang / "oov.int").read_bytes())
+    if not clg.arcs["output"][clg.arcs["output"] != unknown].any():
+        raise StemnetError(
+            f"the graph of {lang} has no word: the language model and the lexicon must spell words alike "
+            "(compare their letter case)"
         )
-        if not clg.arcs["output"][clg.arcs["output"] != int((lang / "oov.int").read_text())].any():
-            raise StemnetError(
-                f"the graph of {lang} has no word: the language model and the lexicon must spell words alike "
-                "(compare their letter case)"
-            )
-        hmms = run(
-            [
-                "make-h-transducer",
-                f"--disambig-syms-out={disambiguation}",
-                f"--transition-scale={settings.transition_scale}",
-                *(contexts, model / "tree", model / "final.mdl"),
-            ],
-            log=graph / "log/h.log",
-        )
-        self_loops = [f"--self-loop-scale={settings.self_loop_scale}", f"--disambig-syms={disambiguation}"]
-        h = _build(graph / "log/self_loops.log", ["add-self-loops", *self_loops, model / "final.mdl"], stdin=hmms)
-    hclg = expand(clg, h)
+    hclg = expand(clg, _build_h(model, graph, settings))
 
     for name in COPIED:
         write_bytes(graph / name, (lang / name).read_bytes())
@@ -70,6 +54,15 @@ def _compose_lexicon_and_grammar(lang: Path, settings: GraphSettings) -> list[Co
         without_unknown = ["fstrmsymbols", "--remove-arcs=true", "--apply-to-output=true", lang / "oov.int", grammar]
         composition = [without_unknown, ["fsttablecompose", lexicon, "-"]]
     return [*composition, ["fstdeterminizestar", "--use-log=true"], ["fstminimizeencoded"], ["fstpushspecial"]]
+
+
+def _build_h(model: Path, graph: Path, settings: GraphSettings) -> Fst:
+    with atomic_path(graph / "disambig_tid.int") as disambiguation:
+        options = [f"--transition-scale={settings.transition_scale}", f"--disambig-syms-out={disambiguation}"]
+        make_h = ["make-h-transducer", *options, graph / "ilabels", model / "tree", model / "final.mdl"]
+        without_loops = run(make_h, log=graph / "log/h.log")
+    options = [f"--self-loop-scale={settings.self_loop_scale}", f"--disambig-syms={graph / 'disambig_tid.int'}"]
+    return _build(graph / "log/self_loops.log", ["add-self-loops", *options, model / "final.mdl"], stdin=without_loops)
 
 
 def _build(log: Path, *commands: Command, stdin: bytes = b"") -> Fst:

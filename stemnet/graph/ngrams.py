@@ -48,8 +48,8 @@ def read_ngrams(arpa: Path, word_ids: SymbolTable) -> tuple[list[Ngrams], int]:
     if dropped:
         unpronounced = [model.vocabulary[token] for token in np.flatnonzero(ids == 0)]
         note(
-            f"{arpa}: left out {dropped} of {sum(model.counts)} n-grams, which hold one of {len(unpronounced)} tokens "
-            f"without a pronunciation, such as {' '.join(unpronounced[:5])}"
+            f"{arpa}: left out {dropped} of {sum(model.counts)} n-grams for tokens without a pronunciation "
+            f"({len(unpronounced)} in all): {' '.join(unpronounced[:5])}"
         )
     return orders, dropped
 
