@@ -14,7 +14,7 @@ from stemnet.lm.trie import ABSENT, Level, union
 # The tokens, twice while they are joined, and two sorted tables of two columns.
 SCRATCH_BYTES_PER_TOKEN = 24
 POSITION, ROW = 0, 1
-READ_AHEAD = 1024
+READ_AHEAD = 512
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def _count_batch(tokens: np.ndarray, vocabulary_size: int, end: int, order: int,
     table, longer = np.empty((len(tokens), 2), np.int32), np.empty((len(tokens), 2), np.int32)
     _distribute(tokens, buckets.copy(), table)
     for _ in range(1, order):
-        size = _step_back(tokens, end, buckets.copy(), table, longer, np.empty(READ_AHEAD, np.int32))
+        size = _step_back(tokens, end, buckets.copy(), table, longer, *np.empty((2, READ_AHEAD), np.uint32))
         level, counts = Level.blank(size, memory), memory.zeros(size, np.int32)
         _collect(table, longer, counted.levels[-1].word, level.history, level.word, level.suffix, counts)
         counted.levels.append(level)
@@ -113,20 +113,27 @@ def _distribute(tokens: np.ndarray, buckets: np.ndarray, table: np.ndarray) -> N
 
 @kernel
 def _step_back(
-    tokens: np.ndarray, end: int, buckets: np.ndarray, table: np.ndarray, longer: np.ndarray, fetched: np.ndarray
+    tokens: np.ndarray,
+    end: int,
+    buckets: np.ndarray,
+    table: np.ndarray,
+    longer: np.ndarray,
+    fetched: np.ndarray,
+    places: np.ndarray,
 ) -> int:
     """Fill `longer` with positions and suffixes, and return the number of distinct n-grams in it."""
+    # Reading, placing and writing have a short loop each, so that their scattered accesses overlap.
     for first in range(0, len(table), len(fetched)):
-        # A loop of its own lets these scattered reads overlap.
-        for i in range(first, min(first + len(fetched), len(table))):
-            fetched[i - first] = tokens[table[i, POSITION] - 1]
-        for i in range(first, min(first + len(fetched), len(table))):
-            token = fetched[i - first]
-            place = buckets[token]
-            buckets[token] = place + 1
+        part = table[first : first + len(fetched)]
+        for i in range(len(part)):
+            fetched[i] = tokens[part[i, POSITION] - 1]
+        for i in range(len(part)):
+            places[i] = buckets[fetched[i]]
+            buckets[fetched[i]] += 1
+        for i in range(len(part)):
             # The text is a ring, so that every pass sorts the same positions.
-            longer[place, POSITION] = (table[i, POSITION] or len(tokens)) - 1
-            longer[place, ROW] = ABSENT if token == end else table[i, ROW]
+            longer[places[i], POSITION] = (part[i, POSITION] or len(tokens)) - 1
+            longer[places[i], ROW] = ABSENT if fetched[i] == end else part[i, ROW]
     size, history, suffix = 0, ABSENT, ABSENT
     for i in range(len(table)):
         size += (longer[i, ROW] != ABSENT) & ((table[i, ROW] != history) | (longer[i, ROW] != suffix))
