@@ -88,7 +88,7 @@ class Ffmpeg:
     def _is_promised(self, duration: float) -> bool:
         """FFmpeg guesses the length of other formats. For a bare MP3 it goes by size, so no bytes seem missing."""
         if self._container.format.name == "mp3":
-            return (duration - LENGTH_SLACK) * (self._track.bit_rate or 0) / 8 > self._container.size
+            return (duration - LENGTH_SLACK) * (self._track.bit_rate or 0) / 8 > (self._container.size or 0)
         return self._container.format.name.startswith(("mov", "matroska", "flac"))
 
 

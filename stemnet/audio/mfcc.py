@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from stemnet.audio.settings import FeatureSettings
+from stemnet.audio.threads import one_blas_thread
 
 FRAME_MS = 25
 SHIFT_MS = 10
@@ -17,6 +18,7 @@ BATCH = 128
 NOISE_RUN = 1 << 15
 
 
+@one_blas_thread()
 def mfcc(samples: np.ndarray, settings: FeatureSettings, *, seed: str) -> np.ndarray:
     """(samples,) on the 16-bit scale to (frames, cepstra). `seed`, the utterance id, fixes the dither."""
     window, mel_banks, cosines = _tables(settings)

@@ -13,6 +13,7 @@ import numpy as np
 import soxr
 
 from stemnet.audio.formats import BadAudio, Decoder, open_decoder
+from stemnet.audio.threads import one_blas_thread
 from stemnet.utils import programs
 from stemnet.utils.datadir import ShellCommand, Utterance
 from stemnet.utils.errors import StemnetError
@@ -148,13 +149,18 @@ def _mixed(blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         if block.shape[1] == 1:
             yield block[:, 0] * FULL_SCALE
             continue
-        products = products + block.T @ block
-        energies = products.diagonal()
-        loudest = energies.argmax()
-        signs = np.where(products[loudest] < -0.5 * np.sqrt(energies * energies[loudest]), -1, 1)
-        # The first channel keeps its sign, whichever is the loudest so far.
-        weights = signs * signs[0] * FULL_SCALE / np.sum(energies >= SILENT_CHANNEL * energies[loudest])
-        yield block @ weights.astype(np.float32)
+        with one_blas_thread():
+            products = products + block.T @ block
+            mixed = block @ _channel_weights(products)
+        yield mixed
+
+
+def _channel_weights(products: np.ndarray) -> np.ndarray:
+    energies = products.diagonal()
+    loudest = energies.argmax()
+    signs = np.where(products[loudest] < -0.5 * np.sqrt(energies * energies[loudest]), -1, 1)
+    # The first channel keeps its sign, whichever is the loudest so far.
+    return (signs * signs[0] * FULL_SCALE / np.sum(energies >= SILENT_CHANNEL * energies[loudest])).astype(np.float32)
 
 
 def _resampled(blocks: Iterable[np.ndarray], old_rate: int, rate: int) -> Iterator[np.ndarray]:

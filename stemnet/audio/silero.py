@@ -14,6 +14,8 @@ import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 from safetensors.numpy import load_file
 
+from stemnet.audio.threads import one_blas_thread
+
 RATE = 16000
 FRAME = 512
 CONTEXT = 64
@@ -57,6 +59,7 @@ class Silero:
         return speech_probabilities(frames, LOUD_LEVEL / loud), levels
 
 
+@one_blas_thread()
 def speech_probabilities(frames: np.ndarray, gain: float) -> np.ndarray:
     """(frames, CONTEXT + FRAME) samples to the probabilities of all but the first WARM_UP. Full scale is 1 / gain."""
     weights = _weights()
