@@ -1,10 +1,10 @@
 # Stage 9: decoding and scoring.
 decode:
-  search: {beam: 13.0, max_active: 2000}      # wider is slower and a little more accurate
-  lattice_beam: 5.0
+  search: {beam: 10.0, max_active: 1000}      # wider is slower and a little more accurate
+  lattice_beam: 4.5
   lm_weight: 14               # during the search; the weight of the result is chosen on dev
   adaptation:                 # fMLLR, when the last training step is sat
-    search: {beam: 10.0, max_active: 600}     # its passes need only a rough best path
+    search: {beam: 9.0, max_active: 400}      # its passes need only a rough best path
     passes: 2
     seconds: 90               # of each speaker; more does not improve the transform
 scoring:

@@ -1,13 +1,23 @@
-"""A GMM-HMM in Kaldi's `.mdl` format."""
+"""A model folder's files, and the GMM-HMM in Kaldi's `.mdl` format."""
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
+
+import numpy as np
 
 from stemnet.acoustic.gmm import Mixtures
 from stemnet.acoustic.transitions import Transitions
 from stemnet.utils.atomic import write_bytes
 from stemnet.utils.cache import cached_by_file
 from stemnet.utils.kaldi_binary import BINARY, Reader
+
+NETWORK = "network.safetensors"
+
+
+class AcousticModel(Protocol):
+    def log_likelihoods(self, features: np.ndarray) -> np.ndarray:
+        """One utterance, (frames, dimension), to (frames, pdfs)."""
 
 
 @dataclass(frozen=True)
@@ -24,3 +34,9 @@ def read_model(path: Path) -> GmmHmm:
     reader = Reader(path.read_bytes(), path)
     reader.expect(BINARY)
     return GmmHmm(Transitions.read(reader), Mixtures.read(reader))
+
+
+def model_files(folder: Path) -> list[Path]:
+    """Those that decoding and the building of graphs read."""
+    names = "final.mdl", "final.alimdl", "final.mat", "splice_opts", "tree", "phones.txt", NETWORK
+    return [folder / name for name in names if (folder / name).exists()]

@@ -1,6 +1,6 @@
-"""The settings of `conf/gmm.yaml`."""
+"""The settings of `conf/gmm.yaml` and `conf/neural.yaml`."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
@@ -48,10 +48,31 @@ class GmmSettings(GmmOptions):
             raise ValueError(f"no training method is called {unknown.pop()}: choose from {', '.join(METHODS)}")
         if methods[0] != "monophone" or "monophone" in methods[1:]:
             raise ValueError("the first of the steps, and no other, must have the method monophone")
-        if len({step.name for step in self.steps}) < len(self.steps):
-            raise ValueError("two steps have the same name: rename one")
+        if len({"neural", *(step.name for step in self.steps)}) <= len(self.steps):
+            raise ValueError("each step needs a name of its own, other than neural")
         return self
 
     @property
     def options(self) -> GmmOptions:
         return GmmOptions(**self.model_dump(exclude={"steps"}))
+
+
+class NeuralSettings(Section):
+    enabled: bool
+    layers: PositiveInt | None
+    width: PositiveInt | None
+    epochs: PositiveInt | None
+    learning_rate: PositiveFloat
+    dropout: Annotated[float, Field(ge=0, lt=1)]
+    tempo: Annotated[float, Field(ge=0, lt=1)]
+    distortion: NonNegativeFloat
+    masks: Annotated[float, Field(ge=0, lt=1)]
+    seed: int
+    device: Literal["auto", "cpu", "cuda"]
+    threads: PositiveInt | None
+
+    def sizes_for(self, hours: float) -> tuple[int, int, int]:
+        """Layers, width and epochs. Three hours get 7, 256 and 12; a hundred get 11, 640 and 5."""
+        scale = max(hours, 0.25) / 3
+        layers, width = round(7 * scale**0.125), 64 * round(4 * scale**0.25)
+        return self.layers or layers, self.width or width, self.epochs or max(round(12 / scale**0.25), 4)

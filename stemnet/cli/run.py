@@ -26,7 +26,7 @@ def run(
     """Run the recipe: from a corpus to a scored recogniser.
 
     Stages: 0 data, 1 text, 2 stemmer, 3 units and lexicons, 4 language models, 5 features, 6 GMM training,
-    8 graphs, 9 decoding and scoring, 10 export and report.
+    7 neural training, 8 graphs, 9 decoding and scoring, 10 export and report.
     """
     from contextlib import chdir
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from stemnet.acoustic.model import model_files
 from stemnet.acoustic.shards import Shard
 from stemnet.decode.decoder import Decoder
 from stemnet.decode.lattice import Lattice
@@ -34,7 +35,7 @@ class DecoderPlan:
 
     def decoder(self) -> Decoder:
         """The worker's decoder, which lives on until a shard asks for another."""
-        files = self.model / "final.mdl", self.graph / "HCLG.fst", *self.lang.glob("G.*")
+        files = *model_files(self.model), self.graph / "HCLG.fst", *self.lang.glob("G.*")
         key = self, *map(identity, files)
         if key not in _running:
             while _running:

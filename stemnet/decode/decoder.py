@@ -8,12 +8,14 @@ import numpy as np
 
 from stemnet.acoustic.adaptation import SpeakerAdapter
 from stemnet.acoustic.front_end import FrontEnd
-from stemnet.acoustic.model import read_model
+from stemnet.acoustic.model import NETWORK, AcousticModel, model_files, read_model
 from stemnet.acoustic.transcript_graph import read_silence_phones
 from stemnet.acoustic.transforms import apply_affine
 from stemnet.decode.search import Rescoring, Search, alignment_commands, lattice_commands, parse_alignment
 from stemnet.decode.settings import DecodeSettings
 from stemnet.utils.programs import Command
+
+__all__ = ["Decoder", "model_files"]
 
 FRAMES_PER_SECOND = 100
 # Posteriors improve with the transform, so one alignment serves for several estimates.
@@ -23,8 +25,11 @@ ESTIMATES_PER_PASS = 2
 class Decoder:
     """Starts Kaldi's processes at first need, and keeps them until `close`.
 
-    `model` and `graph` are Kaldi's folders. Lattices are rescored when `lang` holds a G.carpa.
+    `model` and `graph` are Kaldi's folders. Lattices are rescored when `lang` holds a G.carpa. A network in `model`
+    takes the place of the Gaussians, which then serve only for adaptation.
     """
+
+    frame_seconds = 1 / FRAMES_PER_SECOND
 
     def __init__(self, model: Path, graph: Path, lang: Path, settings: DecodeSettings) -> None:
         self._folder, self._graph, self._settings = model, graph, settings
@@ -52,11 +57,19 @@ class Decoder:
     def lattices(self, utterances: Sequence[np.ndarray], transform: np.ndarray | None) -> list[bytes | None]:
         """Each utterance's lattice in Kaldi's binary form; None where the search failed."""
         features = (_moved(self.front_end.apply(cepstra), transform) for cepstra in utterances)
-        return self._lattice_search.run(map(self.model.mixtures.log_likelihoods, features))
+        return self._lattice_search.run(map(self._acoustic_model.log_likelihoods, features))
 
     def close(self) -> None:
         for search in self._searches:
             search.close()
+
+    @cached_property
+    def _acoustic_model(self) -> AcousticModel:
+        if not (self._folder / NETWORK).exists():
+            return self.model.mixtures
+        from stemnet.acoustic.neural.network import Network  # loads torch
+
+        return Network.load(self._folder / NETWORK)
 
     @cached_property
     def _adapter(self) -> SpeakerAdapter:

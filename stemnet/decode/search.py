@@ -87,7 +87,7 @@ def lattice_commands(
         ["latgen-faster-mapped", *_options(beams, lm_weight), f"--lattice-beam={lattice_beam}", model, graph, *PIPES]
     ]
     if rescoring:
-        options = "--add-const-arpa", f"--acoustic-scale={1 / lm_weight}", f"--lattice-compose-beam={lattice_beam}"
+        options = "--add-const-arpa", f"--acoustic-scale={1 / lm_weight}"
         commands.append(["lattice-lmrescore-pruned", *options, rescoring.small, rescoring.full, *PIPES])
     return commands
 

@@ -30,10 +30,10 @@ def layered(config: str | None, assignments: Sequence[str]) -> tuple[Tree, dict[
     for own in (Path("conf", f"{name}.yaml") for name in names):
         if own.is_file() and not own.samefile(PACKAGE / own):
             apply(_read(own), str(own))
-    given = dict(map(_parse, assignments))
+    given = dict(flatten(dict(map(_parse, assignments))))
     recipe = _find_recipe(config or given.get("example") or tree["example"])
     tree["example"] = recipe.absolute().parent.name if recipe.name == "recipe.yaml" else recipe.stem
-    if overridden := [key for key in apply(_read(recipe), str(recipe)) if key not in given]:
+    if overridden := [key for key in apply(_read(recipe), str(recipe)) if key not in (*given, "corpus.name")]:
         shown = recipe.relative_to(PACKAGE) if recipe.is_relative_to(PACKAGE) else recipe
         note(f"{shown} overrides conf/ in: {', '.join(overridden)}")
     apply(given, "the command line")
@@ -62,8 +62,10 @@ def assign(tree: Tree, key: str, value: Any, origin: str) -> bool:
     if not isinstance(node, dict) or not (free or last in node):
         raise StemnetError(f"{origin}: there is no setting {key}{_suggestion(key, tree)}")
     old = node.get(last)
-    if isinstance(old, dict) and old and not value:
+    if isinstance(old, dict) and not value:
         return False  # a heading whose lines are all commented out
+    if isinstance(old, dict) and not free:
+        raise StemnetError(f"{origin}: {key} is a section: set one of its keys, such as {key}.{next(iter(old), 'KEY')}")
     if isinstance(old, list) and not isinstance(value, list):
         value = [] if value is None else [value]
     node[last] = value

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, PositiveInt, ValidationError, field_validator, model_validator
 
-from stemnet.acoustic.settings import GmmSettings
+from stemnet.acoustic.settings import GmmSettings, NeuralSettings
 from stemnet.audio.settings import ChunkingSettings, FeatureSettings
 from stemnet.decode.settings import DecodeSettings, ScoringSettings
 from stemnet.graph.settings import GraphSettings
@@ -62,6 +62,7 @@ class Settings(Section):
     features: FeatureSettings
     chunking: ChunkingSettings
     gmm: GmmSettings
+    neural: NeuralSettings
     graph: GraphSettings
     decode: DecodeSettings
     scoring: ScoringSettings

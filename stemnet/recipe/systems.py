@@ -1,13 +1,13 @@
 """The recognisers that a run compares, and the folders of each. Systems that agree up to a stage share its work."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stemnet.recipe.settings import Settings, UnitChoices
 from stemnet.units.registry import UNITS
 
-LOCAL = Path("data/local")
+LOCAL, NEURAL = Path("data/local"), Path("exp/neural")
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class System:
     graph_name: str
     decode_name: str
     name: str
+    neural: bool = False
 
     @property
     def units(self) -> Path:
@@ -35,12 +36,17 @@ class System:
         return Path(f"data/lang_{self.graph_name}")
 
     @property
-    def model(self) -> Path:
+    def gmm(self) -> Path:
         return Path("exp", self.settings.gmm.steps[-1].name)
 
     @property
+    def model(self) -> Path:
+        return NEURAL if self.neural else self.gmm
+
+    @property
     def graph(self) -> Path:
-        return self.model / f"graph_{self.graph_name}"
+        """The network has the GMM's tree, and so its graphs."""
+        return self.gmm / f"graph_{self.graph_name}"
 
     def decoded(self, data_set: str) -> Path:
         return self.model / f"decode_{self.decode_name}_{data_set}"
@@ -51,7 +57,8 @@ class System:
 
 
 def main_systems(settings: Settings) -> list[System]:
-    return [_system(settings, unit) for unit in dict.fromkeys(settings.units)]
+    systems = [_system(settings, unit) for unit in dict.fromkeys(settings.units)]
+    return systems + [_with_network(system) for system in systems if settings.neural.enabled]
 
 
 def experiment_systems(settings: Settings) -> dict[str, list[System]]:
@@ -93,6 +100,10 @@ def all_systems(settings: Settings) -> list[System]:
 
 def percent(share: float) -> str:
     return f"{100 * share:g}"
+
+
+def _with_network(system: System) -> System:
+    return replace(system, neural=True, decode_name=f"{system.decode_name}_neural", name=f"{system.name}_neural")
 
 
 def _stemmer_name(model: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from stemnet.local.corpora import corpus_inputs
 from stemnet.recipe.runner import Stage
 from stemnet.recipe.settings import Settings
-from stemnet.recipe.systems import LOCAL, System, all_systems, main_systems, percent
+from stemnet.recipe.systems import LOCAL, NEURAL, System, all_systems, main_systems, percent
 from stemnet.recipe.task import Task
 from stemnet.stemmer.settings import ARCHITECTURES
 from stemnet.steps.compute_features import CHUNKS, FEATURES, needs_chunking
@@ -18,6 +18,7 @@ from stemnet.steps.prepare_text import GENERAL_TEXT, HELD_OUT_WORDS, LEXICON, SA
 from stemnet.steps.prepare_units import LANG, TOKENS, TRAINING_LANG, UNITS
 from stemnet.steps.train_gmm import GMM
 from stemnet.steps.train_lm import LM
+from stemnet.steps.train_neural import NETWORK
 from stemnet.steps.train_stemmer import STEMMER
 from stemnet.steps.write_results import RESULTS, result_inputs
 from stemnet.units import registry
@@ -130,20 +131,27 @@ def gmm(settings: Settings) -> Iterator[Task]:
         previous = out
 
 
+def neural(settings: Settings) -> Iterator[Task]:
+    if settings.neural.enabled:
+        yield NETWORK.task(
+            "neural", settings, CEPSTRA / "train", main_systems(settings)[0].gmm, Path("data/lang"), NEURAL
+        )
+
+
 def graphs(settings: Settings) -> Iterator[Task]:
     systems = all_systems(settings)
     for system in systems:
         reads = [system.lm, system.lang / "words.txt"]
         yield GRAMMAR.task(f"grammar {system.graph_name}", settings, system.lm, system.lang, reads=reads)
     for system in systems:
-        yield GRAPH.task(f"graph {system.graph_name}", settings, system.lang, system.model, system.graph)
+        yield GRAPH.task(f"graph {system.graph_name}", settings, system.lang, system.gmm, system.graph)
 
 
 def decoding(settings: Settings) -> Iterator[Task]:
     # A transform hardly depends on the unit, so the first unit's graph finds them for all.
     first, systems = main_systems(settings)[0], all_systems(settings)
     for heard in dict.fromkeys(_heard(folder, system.settings).name for system in systems for folder in (DEV, TEST)):
-        paths = first.model, first.graph, CEPSTRA / heard, first.model / f"fmllr_{heard}"
+        paths = first.gmm, first.graph, CEPSTRA / heard, first.gmm / f"fmllr_{heard}"
         yield ADAPTATION.task(f"adaptation {heard}", settings, *paths)
     for system in systems:
         sets = {folder: _heard(folder, system.settings) for folder in (DEV, TEST)}
@@ -153,7 +161,7 @@ def decoding(settings: Settings) -> Iterator[Task]:
                 system.graph,
                 system.lang,
                 CEPSTRA / chunks.name,
-                system.model / f"fmllr_{chunks.name}",
+                system.gmm / f"fmllr_{chunks.name}",
             )
             name = f"decode {system.decode_name} {folder.name}"
             yield LATTICES.task(name, system.settings, *inputs, system.decoded(folder.name))
@@ -184,6 +192,7 @@ STAGES = [
     Stage(4, "lm", language_models),
     Stage(5, "features", features),
     Stage(6, "gmm", gmm),
+    Stage(7, "neural", neural),
     Stage(8, "graphs", graphs),
     Stage(9, "decode", decoding),
     Stage(10, "export", export),

@@ -83,7 +83,7 @@ def print_results(settings: Settings) -> None:
         ]
     )
     dev, test = result_rows(best_system(settings))
-    print(f"\nBest on dev: {dev['unit']}, with {dev['wer']:.1f}% WER on dev and {test['wer']:.1f}% on test.")
+    print(f"\nBest on dev: {dev['model']} {dev['unit']}, {dev['wer']:.1f}% WER on dev and {test['wer']:.1f}% on test.")
 
 
 def _experiment_row(name: str, system: System) -> Row:

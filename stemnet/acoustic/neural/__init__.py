@@ -1,0 +1,1 @@
+"""The neural acoustic model. Importing its modules loads torch."""

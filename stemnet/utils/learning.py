@@ -1,0 +1,70 @@
+"""What the stemmer and the acoustic network share: a device, and an optimiser that needs few epochs."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from stemnet.utils.errors import StemnetError
+
+MOMENTUM = 0.9
+LARGEST_GRADIENT = 5.0
+# The shares of all steps over which the learning rate rises, and falls to zero.
+RISE, FALL = 0.05, 0.6
+
+
+class Optimiser:
+    """Muon for the hidden `matrices`, and Adam for the rest.
+
+    `torch.optim.Muon` works in bfloat16, which most CPUs only emulate.
+    """
+
+    def __init__(self, network: nn.Module, matrices: Iterable[Tensor], learning_rate: float, steps: int) -> None:
+        self._network, self._peak, self._steps, self._taken = network, learning_rate, steps, 0
+        self._momenta = {matrix: torch.zeros_like(matrix) for matrix in matrices}
+        others = [parameter for parameter in network.parameters() if parameter not in self._momenta]
+        self._adam = torch.optim.AdamW(others, betas=(MOMENTUM, 0.98), foreach=True)
+
+    @property
+    def is_slowing(self) -> bool:
+        return self._taken > (1 - FALL) * self._steps
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"taken": self._taken, "momenta": list(self._momenta.values()), "adam": self._adam.state_dict()}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._taken, self._momenta = state["taken"], dict(zip(self._momenta, state["momenta"], strict=True))
+        self._adam.load_state_dict(state["adam"])
+
+    def step(self, loss: Tensor) -> None:
+        self._network.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(self._network.parameters(), LARGEST_GRADIENT)
+        self._taken += 1
+        risen, left = self._taken / (RISE * self._steps), (self._steps - self._taken + 1) / (FALL * self._steps)
+        rate = self._adam.param_groups[0]["lr"] = self._peak * min(risen, 1, left)
+        self._adam.step()
+        with torch.no_grad():
+            for matrix, momentum in self._momenta.items():
+                assert matrix.grad is not None
+                direction = matrix.grad.lerp(momentum.lerp_(matrix.grad, 1 - MOMENTUM), MOMENTUM)
+                # This scale gives the update the size of Adam's, so that one rate serves both.
+                matrix.sub_(orthogonalise(direction), alpha=rate * 0.2 * max(matrix.shape) ** 0.5)
+
+
+def orthogonalise(matrix: Tensor) -> Tensor:
+    """Push the singular values towards one, by Newton-Schulz iterations with the coefficients of Muon."""
+    if len(matrix) > matrix.shape[1]:
+        return orthogonalise(matrix.T).T
+    matrix = matrix / (matrix.norm() + 1e-7)
+    for _ in range(4):
+        gram = matrix @ matrix.T
+        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445)
+    return matrix
+
+
+def choose_device(name: str) -> torch.device:
+    if name == "cuda" and not torch.cuda.is_available():
+        raise StemnetError("PyTorch finds no GPU: set the device to cpu or auto")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
