@@ -7,7 +7,7 @@ subwords:
     # The weight of the lexicon's size against the fit to the words. More gives fewer and shorter stems.
     lexicon_weight: 0.3
     # In letters.
-    longest_suffix: 5
+    longest_suffix: 4
 
   # For `stemnet units compare`.
   compare:

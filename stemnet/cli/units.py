@@ -87,15 +87,15 @@ def compare(
     from stemnet.units.analyser import Analyser
     from stemnet.units.compare import MEASURES, compare_units, read_reference
     from stemnet.units.settings import CompareSettings, SubwordSettings
-    from stemnet.units.splitter import Training
     from stemnet.units.sources import count_sources
+    from stemnet.units.splitter import Training
     from stemnet.utils.executor import LocalExecutor
 
     shipped = SubwordSettings.shipped("subwords")
     lists = {"units": units, "sizes": sizes, "parts": parts}
     changes = {name: values.replace(",", " ").split() for name, values in lists.items() if values is not None}
     try:
-        settings = CompareSettings(**shipped.compare.model_dump() | changes)
+        settings = CompareSettings.model_validate(shipped.compare.model_dump() | changes)
     except ValidationError as invalid:
         problem = invalid.errors()[0]
         raise StemnetError(f"--{problem['loc'][0]} {problem['input']}: {problem['msg']}") from None

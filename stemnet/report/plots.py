@@ -16,7 +16,7 @@ PANEL_INCHES = (4.2, 3.2)
 # Shapes keep the lines apart in print, and for readers who cannot tell the colours.
 MARKERS = "osD^vP*X<>"
 # Users' names are not TeX; a fixed salt makes an SVG file the same on every run.
-STYLE = {"text.parse_math": False, "svg.hashsalt": "stemnet"}
+STYLE: dict = {"text.parse_math": False, "svg.hashsalt": "stemnet"}
 
 
 def line_plot(

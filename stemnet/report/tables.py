@@ -32,7 +32,7 @@ def write_csv(rows: Sequence[Row], path: Path) -> None:
     names = column_names(rows)
     # Without a byte-order mark Excel garbles Turkish letters.
     with atomic_path(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as file:
-        lines = [names, *([row.get(name) for name in names] for row in rows)]
+        lines: list[list] = [names, *([row.get(name) for name in names] for row in rows)]
         csv.writer(file).writerows(map(_inert, line) for line in lines)
 
 

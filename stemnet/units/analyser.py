@@ -1,5 +1,6 @@
 """The stemmer's view of words. It is slow to load and to run, so each answer is kept, also on disk."""
 
+import shutil
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -41,6 +42,9 @@ class Analyser:
         write_splits(folder / "morphs.txt", self._morphs.values())
         if self._source != SHIPPED:
             self._stemmer.save(folder / "stemmer")
+        elif (folder / "stemmer").exists():
+            # An earlier model's stemmer would be taken for this one's.
+            shutil.rmtree(folder / "stemmer")
 
     @classmethod
     def load(cls, folder: Path) -> Self:

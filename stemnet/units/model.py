@@ -26,13 +26,13 @@ Tokens = tuple[str, ...]
 @dataclass
 class UnitModel:
     unit: str
-    splitter: Splitter
+    splitter: Splitter = field(repr=False)
     # The expected count of each token of the vocabulary, commonest first.
-    counts: Mapping[str, float]
-    whole_words: frozenset[str]
+    counts: Mapping[str, float] = field(repr=False)
+    whole_words: frozenset[str] = field(repr=False)
     # The splitter's tokens for each word so far, before any falls back.
-    _proposed: dict[str, Tokens] = field(default_factory=dict)
-    _spelled: dict[str, Tokens] = field(default_factory=dict)
+    _proposed: dict[str, Tokens] = field(default_factory=dict, repr=False)
+    _spelled: dict[str, Tokens] = field(default_factory=dict, repr=False)
 
     @classmethod
     def train(cls, unit: str, training: Training, size: int, same_text: Self | None = None) -> Self:

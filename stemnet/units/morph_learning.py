@@ -25,9 +25,9 @@ SHORTEST_STEM = 2
 # For stems and for suffixes: how readily a new morph is made, and the chance that it ends after any letter.
 CONCENTRATION = np.array([[1000.0], [10.0]])
 END_CHANCE = np.array([[0.2], [0.4]])
-FIRST_TRANSITIONS = np.array([[0.1, 0.6, 0.3], [0.02, 0.5, 0.48]])
-# Left alone, long suffix chains pose as the second stems of compounds.
-COMPOUND_DISCOUNT = 0.3
+# From a stem and from a suffix, to a stem, a suffix or the end. When these are learned too, suffixes stop following
+# each other early on, and their chains pose as the second stems of compounds.
+TRANSITIONS = np.array([[0.01, 0.8, 0.19], [0.002, 0.499, 0.499]])
 # The charge for spelling grows over this many iterations, while counts are still rough.
 WARM_UP = 5
 LEAST_COUNT = 0.5
@@ -46,41 +46,36 @@ class _Lattice:
         guess = np.array([(0.001, 0.1) if start else (0.1, 0.0) for start, _ in spans]).T
         self.posteriors = np.repeat(guess[:, :, None], len(words), axis=2)
 
-    def update(self, counts: np.ndarray, novelty: np.ndarray, scale: np.ndarray, transitions: np.ndarray) -> np.ndarray:
-        """Recompute the posteriors, and return how often each transition is expected to be taken.
-
-        The first three arrays are (category, morph); a morph's probability is (count + novelty) * scale.
-        """
+    def update(self, counts: np.ndarray, novelty: np.ndarray, scale: np.ndarray) -> None:
+        """The arrays are (category, morph). A morph's probability is (count + novelty) * scale."""
         emissions = np.maximum(counts.take(self.morphs, axis=1) - self.posteriors, 0)
         emissions += novelty.take(self.morphs, axis=1)
         emissions *= scale.take(self.morphs, axis=1)
         ends = range(1, self._length + 1)
         arcs_to = {end: slice(end * (end - 1) // 2, end * (end + 1) // 2) for end in ends}
 
-        # Forward: the probability of the letters before a position, on leaving or on entering a category there.
-        leaving, entering = np.zeros((2, 2, self._length + 1, self._count))
+        # Forward: the probability of the letters before a position, on entering a category there.
+        entering = np.zeros((3, self._length + 1, self._count))
         entering[STEM, 0] = 1
         for end in ends:
-            leaving[:, end] = np.einsum("csw,csw->cw", emissions[:, arcs_to[end]], entering[:, :end])
-            entering[:, end] = np.einsum("cd,cw->dw", transitions[:, :END], leaving[:, end])
-        likelihood = np.einsum("c,cw->w", transitions[:, END], leaving[:, -1])
+            leaving = np.einsum("csw,csw->cw", emissions[:, arcs_to[end]], entering[:END, :end])
+            entering[:, end] = np.einsum("cd,cw->dw", TRANSITIONS, leaving)
 
         # Backward: the probability of the rest of the word over that of the whole, on entering a category.
         rest = np.zeros((3, self._length + 1, self._count))
-        rest[END, -1] = 1 / np.maximum(likelihood, 1e-300)
+        rest[END, -1] = 1 / np.maximum(entering[END, -1], 1e-300)
         for end in reversed(ends):
-            onward = emissions[:, arcs_to[end]] * np.einsum("cd,dw->cw", transitions, rest[:, end])[:, None]
+            onward = emissions[:, arcs_to[end]] * np.einsum("cd,dw->cw", TRANSITIONS, rest[:, end])[:, None]
             rest[:END, :end] += onward
-            self.posteriors[:, arcs_to[end]] = onward * entering[:, :end]
-        return transitions * np.einsum("cpw,dpw->cd", leaving, rest)
+            self.posteriors[:, arcs_to[end]] = onward * entering[:END, :end]
 
 
 def learn_morphs(words: Sequence[str], settings: MorfSettings) -> MorphLexicon:
     """Each word counts once: morphology shows in the variety of words, not in their frequency."""
     words = [word for word in words if SHORTEST_STEM <= len(word) <= LONGEST_WORD]
-    transitions = FIRST_TRANSITIONS
+    transitions = (-np.log(TRANSITIONS)).round(4).tolist()
     if not words:
-        return MorphLexicon([{}, {}], (-np.log(transitions)).tolist())
+        return MorphLexicon([{}, {}], transitions)
     numbers: dict[str, int] = defaultdict(count().__next__)
     lattices = [_Lattice(batch, numbers) for batch in equally_long(words)]
     morphs = list(numbers)
@@ -92,16 +87,15 @@ def learn_morphs(words: Sequence[str], settings: MorfSettings) -> MorphLexicon:
     for iteration in range(1, settings.iterations + 1):
         charge = settings.lexicon_weight * min(1, iteration / WARM_UP) * spelling / np.maximum(counts, 1)
         scale = np.exp(-charge) / (counts.sum(axis=1, keepdims=True) + CONCENTRATION)
-        taken = sum((lattice.update(counts, novelty, scale, transitions) for lattice in lattices), FIRST_TRANSITIONS)
-        transitions = taken / taken.sum(axis=1, keepdims=True)
-        transitions[:, STEM] *= COMPOUND_DISCOUNT
+        for lattice in lattices:
+            lattice.update(counts, novelty, scale)
         counts = _expected_counts(lattices, len(morphs))
 
     lexicons = [
         {morphs[m]: round(math.log(total / counts[c, m]), 4) for m in np.flatnonzero(counts[c] > LEAST_COUNT)}
         for c, total in zip((STEM, SUFFIX), counts.sum(axis=1), strict=True)
     ]
-    return MorphLexicon(lexicons, (-np.log(transitions)).round(4).tolist())
+    return MorphLexicon(lexicons, transitions)
 
 
 def _spelling_costs(morphs: list[str], words: Sequence[str]) -> np.ndarray:

@@ -33,7 +33,7 @@ class MorphLexicon:
         for batch in equally_long(words):
             letters = np.array(batch).view(np.uint32).reshape(len(batch), -1)
             cuts = self._best_cuts(letters.T, merge_suffixes).T
-            spaced = np.insert(letters.ravel(), np.flatnonzero(cuts), ord(" ")).reshape(1, -1)
+            spaced = np.insert(letters.ravel(), np.flatnonzero(cuts), ord(" "))
             ends = np.cumsum(cuts.sum(axis=1)).tolist()
             pieces = tuple(spaced.tobytes().decode("utf-32").split(" ")[1:])
             splits.update(zip(batch, map(pieces.__getitem__, map(slice, [0, *ends], ends)), strict=True))
@@ -61,12 +61,12 @@ class MorphLexicon:
             previous[:, end], entering[:, end] = leaving.argmin(axis=0), leaving.min(axis=0)
 
         cuts = np.zeros((length, count), bool)
-        word, end, category = np.arange(count), np.full(count, length), previous[END, length]
+        word, ends, category = np.arange(count), np.full(count, length), previous[END, length]
         while len(word):
-            start = starts[category, end, word]
+            start = starts[category, ends, word]
             before = previous[category, start, word]
             cuts[start, word] = ~(merge_suffixes & (category == SUFFIX) & (before == SUFFIX))
-            word, end, category = word[start > 0], start[start > 0], before[start > 0]
+            word, ends, category = word[start > 0], start[start > 0], before[start > 0]
         return cuts
 
     @cached_property

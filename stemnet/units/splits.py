@@ -1,7 +1,7 @@
 """Words cut into pieces, and the files that store them."""
 
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 from stemnet.utils.atomic import write_lines
@@ -17,14 +17,10 @@ def cut_at(word: str, cuts: Iterable[int]) -> Pieces:
 
 
 def attach_apostrophes(pieces: Pieces) -> Pieces:
-    """Every piece needs a phone, so a bare apostrophe joins the next piece, or the last."""
-    attached, waiting = [], ""
-    for piece in pieces:
-        waiting += piece
-        if waiting.strip(APOSTROPHE):
-            attached.append(waiting)
-            waiting = ""
-    return (*attached[:-1], attached[-1] + waiting) if attached else (waiting,)
+    """Every piece needs a phone, so an apostrophe goes with the next letter, or with the last of the word."""
+    word = "".join(pieces)
+    cuts = (len(word[:end].rstrip(APOSTROPHE)) for end in accumulate(map(len, pieces)))
+    return cut_at(word, (cut for cut in cuts if cut < len(word.rstrip(APOSTROPHE))))
 
 
 def write_splits(path: Path, splits: Iterable[Pieces]) -> None:

@@ -69,7 +69,7 @@ def choose_tokens(
 ) -> dict[str, float]:
     """Up to `size` tokens with their expected counts, commonest first.
 
-    Besides the tokens in `counts`, their unseen forms and the syllables of the rare ones compete for a place.
+    Besides the tokens in `counts`, their unseen forms and their syllables compete for a place.
     `required` tokens are all taken, and `favoured` ones may fill half of the room that they leave.
     """
     expected = defaultdict(float, counts)
@@ -84,9 +84,9 @@ def choose_tokens(
 
     chosen = choose()
     for token, count in counts.items():
-        if token not in chosen:
-            for syllable in _syllables(token):
-                expected[syllable] += count
+        # What is left out will be spelled. The rest shows which syllables the words of other texts may need.
+        for syllable in _syllables(token):
+            expected[syllable] += LEAST_COUNT if token in chosen else count
     chosen_counts = {token: max(expected[token], LEAST_COUNT) for token in choose()}
     return {token: chosen_counts[token] for token in commonest(chosen_counts, None)}
 
