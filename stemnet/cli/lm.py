@@ -12,7 +12,7 @@ from stemnet.utils.errors import StemnetError
 
 app = typer.Typer(help="ARPA language models over space-separated tokens.", no_args_is_help=True)
 
-NewArpa = Annotated[Path, typer.Argument(metavar="ARPA", help="The model to write; compressed if it ends in .gz.")]
+NewArpa = Annotated[Path, typer.Argument(metavar="ARPA", help="The model to write, perhaps .gz; - is standard output.")]
 Dev = Annotated[
     Path | None, typer.Option(help="Tune the weights of the mixture on this text. Otherwise they are equal.")
 ]

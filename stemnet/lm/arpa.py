@@ -21,7 +21,7 @@ from stemnet.utils.symbols import UNKNOWN
 from stemnet.utils.textfile import OPENERS, read_blocks
 
 COUNT_LINE = re.compile(r"ngram\s+([0-9]{1,3})\s*=\s*([0-9]{1,18})")
-BYTES_PER_WRITE = 1 << 22
+LINES_PER_WRITE = 1 << 14
 # Tools round a probability of one to a little more, and write 99 for a back-off that is never taken.
 MAX_ROUNDING = 1e-3
 MAX_LOG = 30
@@ -32,15 +32,15 @@ def write_arpa(model: NgramModel, path: Path) -> None:
         if (suffix := path.suffix.lower()) == ".gz":
             # Without a name and a time, equal models make equal files. Higher levels take five times as long.
             with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as compressed:
-                compressed.writelines(_arpa_bytes(model))
+                compressed.writelines(arpa_bytes(model))
         elif suffix in OPENERS:
             with OPENERS[suffix](file, "wb") as compressed:
-                compressed.writelines(_arpa_bytes(model))
+                compressed.writelines(arpa_bytes(model))
         else:
-            file.writelines(_arpa_bytes(model))
+            file.writelines(arpa_bytes(model))
 
 
-def _arpa_bytes(model: NgramModel) -> Iterator[bytes | memoryview]:
+def arpa_bytes(model: NgramModel) -> Iterator[bytes | memoryview]:
     # Neither KenLM nor Kaldi's constant format loads a file of unigrams alone.
     counts = model.counts if model.order > 1 else [*model.counts, 0]
     yield ("\n\\data\\\n" + "".join(f"ngram {n}={count}\n" for n, count in enumerate(counts, 1))).encode()
@@ -48,9 +48,8 @@ def _arpa_bytes(model: NgramModel) -> Iterator[bytes | memoryview]:
     backoffs = [*model.backoffs, np.zeros(0, np.float32)]
     for depth, count in enumerate(counts):
         yield f"\n\\{depth + 1}-grams:\n".encode()
-        step = BYTES_PER_WRITE // ((depth + 1) * line_format.longest_word) + 1
-        for start in range(0, count, step):
-            rows = slice(start, start + step)
+        for start in range(0, count, LINES_PER_WRITE):
+            rows = slice(start, start + LINES_PER_WRITE)
             words = spell_out(model.levels[: depth + 1], rows)
             yield line_format.lines(words, model.probabilities[depth][rows], backoffs[depth][rows]).data
     yield b"\n\\end\\\n"
@@ -124,10 +123,12 @@ class _Parser:
         known = self.table.size
         numbers = self.table.number(text[start : end + CHUNK])
         ends = np.flatnonzero(numbers == LINE_END)
+        linear = np.where(values[:count] > LOG_ZERO, 10 ** np.minimum(values[:count], MAX_LOG), 0).astype(np.float32)
         part = Section(
-            numbers[numbers != LINE_END].reshape(count, self.order).T,
-            *np.where(values[:count] > LOG_ZERO, 10 ** np.minimum(values[:count], MAX_LOG), 0).astype(np.float32).T,
-            self.line + np.flatnonzero(np.diff(ends, prepend=-1) > 1),
+            words=numbers[numbers != LINE_END].reshape(count, self.order).T,
+            probabilities=np.minimum(linear[:, 0], 1),
+            backoffs=linear[:, 1],
+            lines=self.line + np.flatnonzero(np.diff(ends, prepend=-1) > 1),
         )
         if self.order > 1 and self.table.size > known:
             self.line = part.lines[(part.words == known).any(axis=0)][0]

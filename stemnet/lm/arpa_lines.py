@@ -25,15 +25,14 @@ class LineFormat:
     def __init__(self, vocabulary: list[str]) -> None:
         self._spellings = as_bytes(" ".join([*vocabulary, "\0" * STRIDE]))
         self._starts = np.append(0, np.flatnonzero(self._spellings == SPACE) + 1).astype(np.uint32)
-        self.longest_word = int(np.diff(self._starts).max())
 
     def lines(self, words: np.ndarray, probabilities: np.ndarray, backoffs: np.ndarray) -> np.ndarray:
         """The bytes for `words` [order, n-grams]. The top order has empty `backoffs`."""
-        text = np.empty(words.shape[1] * (len(words) * self.longest_word + 2 * NUMBER_WIDTH) + STRIDE, np.uint8)
         logs = [np.empty(len(values), np.int32) for values in (probabilities, backoffs)]
         _millionths_of_log(np.minimum(probabilities, 1).view(np.int32), logs[0])
         _millionths_of_log(backoffs.view(np.int32), logs[1])
         starts, stops = self._starts.take(words), self._starts[1:].take(words)
+        text = np.empty(int((stops - starts).sum()) + 2 * NUMBER_WIDTH * len(probabilities) + STRIDE, np.uint8)
         return text[: _format(starts, stops, *logs, chunks(self._spellings), text, chunks(text))]
 
 

@@ -1,10 +1,11 @@
 """What the `stemnet lm` commands do, from files to files."""
 
 import math
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from stemnet.lm.arpa import read_arpa, write_arpa
+from stemnet.lm.arpa import arpa_bytes, read_arpa, write_arpa
 from stemnet.lm.corpus import ARPA_HEADER, Corpus, vocabulary_of
 from stemnet.lm.kneser_ney import train
 from stemnet.lm.memory import Memory
@@ -84,5 +85,8 @@ def _weights(models: list[NgramModel], dev: Corpus | None) -> list[float]:
 
 
 def _write(model: NgramModel, arpa: Path) -> None:
-    write_arpa(model, arpa)
+    if arpa == Path("-"):
+        sys.stdout.buffer.writelines(arpa_bytes(model))
+    else:
+        write_arpa(model, arpa)
     note(f"{arpa}: {', '.join(f'{count:,} {n}-grams' for n, count in enumerate(model.counts, 1))}")

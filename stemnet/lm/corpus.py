@@ -25,7 +25,7 @@ CAPITAL_UNKNOWN = "<UNK>"
 SYMBOL_INITIALS = "<#"
 CONTROL_CHARACTER = re.compile(r"[\x00-\x1f]")
 ARPA_HEADER = re.compile(r"\\data\\\s+ngram\s+1\s*=")
-BLOCKS_KEPT_TOGETHER = 64
+WORDS_PER_BLOCK = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,12 @@ class Corpus:
     def read(cls, path: Path | None, memory: Memory) -> "Corpus":
         """One sentence a line. `None` is standard input."""
         name = str(path or "standard input")
-        table, blocks, pending, length = WordTable(), [], [np.zeros(0, np.int32)], 0
+        table, pending, length = WordTable(), [np.zeros(0, np.int32)], 0
+        blocks: list[np.ndarray] = []
         for text in read_blocks(path):
             if not length and ARPA_HEADER.search(text, 0, 1 << 12):
                 raise StemnetError(f"{name} is an ARPA model, not text: give it as lm.arpa, or to `stemnet lm mix`")
-            if len(pending) == BLOCKS_KEPT_TOGETHER:
+            if length > (len(blocks) + 1) * WORDS_PER_BLOCK:
                 blocks.append(memory.keep(np.concatenate(pending)))
                 pending = []
             pending.append(table.number(as_bytes(text)).copy())

@@ -70,7 +70,7 @@ def _renumber(words: list[str], vocabulary: list[str], sections: list[Section], 
         sections[depth] = section._replace(words=new)
         if impossible.any():
             sections[depth] = sections[depth].take(~impossible)
-            dropped += np.count_nonzero(impossible)
+            dropped += int(impossible.sum())
     if dropped:
         symbols = " ".join(sorted(set(words) - set(vocabulary) - SYMBOLS)[:10]) or "<s> or </s> in mid-sentence"
         note(f"{name}: left out {dropped} n-grams with {symbols}")

@@ -29,34 +29,27 @@ def marginals(model: NgramModel, memory: Memory) -> Marginals:
     before, used = ([memory.zeros(size, np.float64) for size in model.counts[:-1]] for _ in range(2))
     after = [memory.zeros(size, np.float64) for size in model.counts]
     own = [memory.zeros(size, np.float32) for size in model.counts[1:]]
-    for level, *arrays in zip(model.levels[1:], model.probabilities[1:], model.probabilities, model.backoffs, own):  # noqa: B905
-        _own_shares(level.history, level.suffix, *arrays)
+    for depth, level in enumerate(model.levels[1:]):
+        lower, probability = model.probabilities[depth : depth + 2]
+        _own_shares(level.history, level.suffix, probability, lower, model.backoffs[depth], own[depth])
 
     after[0][:] = model.probabilities[0]
     for step in range(model.order + SETTLING_STEPS):
-        # Nothing longer can have occurred yet.
-        top = min(step + 1, model.order - 1)
+        # No longer history can have occurred yet.
+        depths = range(min(step + 1, model.order - 1))
         scale = 1 / after[0].sum()
         ended = scale * after[0][end]
-        for depth in range(top):
+        for depth in depths:
             _advance(model.levels[depth].word, end, scale, after[depth], before[depth], used[depth])
         before[0][start] = used[0][start] = ended
         after[-1][:] = 0
-        for depth in range(top, 0, -1):
-            level, lower = model.levels[depth], model.levels[depth - 1]
-            _emit(
-                level.history,
-                level.suffix,
-                model.probabilities[depth],
-                own[depth - 1],
-                used[depth - 1],
-                after[depth],
-                after[depth - 1],
-            )
-            below = used[depth - 2] if depth > 1 else (root := np.ones(1))
-            _back_off(lower.suffix, model.backoffs[depth - 1], before[depth - 1], used[depth - 1], below)
-        after[0] += root * model.probabilities[0]
-        np.maximum(after[0], 0, out=after[0])
+        unigrams_used = np.ones(1)
+        for depth in reversed(depths):
+            above, probability = model.levels[depth + 1], model.probabilities[depth + 1]
+            _emit(above.history, above.suffix, probability, own[depth], used[depth], after[depth + 1], after[depth])
+            used_below = used[depth - 1] if depth else unigrams_used
+            _back_off(model.levels[depth].suffix, model.backoffs[depth], before[depth], used[depth], used_below)
+        after[0][:] = np.maximum(after[0] + unigrams_used * model.probabilities[0], 0)
     return Marginals(before, after)
 
 

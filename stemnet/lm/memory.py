@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from stemnet.utils.errors import StemnetError
+from stemnet.utils.progress import note
 
 # Each mapping holds a file open, so a short array is not worth one.
 SMALLEST_SPILL = 1 << 16
@@ -21,7 +22,7 @@ class Memory:
 
     def __init__(self, gigabytes: float = math.inf, folder: Path | None = None) -> None:
         self.scratch = self._free = gigabytes * 1e9 / 2
-        self.spilled = 0
+        self._spilling = False
         self._folder = folder
         self._mappings: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
 
@@ -44,6 +45,9 @@ class Memory:
         self._free += size
 
     def _map(self, size: int) -> mmap.mmap:
+        if not self._spilling:
+            note("the n-grams outgrow lm.memory_gb, and spill to disk")
+            self._spilling = True
         # A new array marks a new pass: hand the pages that the last one read back to the system.
         for mapping in self._mappings:
             mapping.madvise(mmap.MADV_DONTNEED)
@@ -56,9 +60,8 @@ class Memory:
                 os.posix_fallocate(file.fileno(), 0, size)
             except OSError as error:
                 raise StemnetError(
-                    f"cannot spill n-grams to {self._folder} ({error.strerror}): free some space, or raise lm.memory_gb"
+                    f"cannot spill n-grams to disk ({error.strerror}): free some space, or raise lm.memory_gb"
                 ) from None
             mapping = mmap.mmap(file.fileno(), size)
         self._mappings.add(mapping)
-        self.spilled += size
         return mapping

@@ -100,7 +100,7 @@ def _number(
                 letters = ((separators & (~separators + u(1))) >> u(7)) - u(1)
                 spellings[u(end)] = chunk & letters
                 code = (code ^ code >> u(32) ^ chunk & letters) * HASH_FACTOR
-                position += np.int64((letters & ones) * ones >> u(56))
+                position += np.int64((letters & ones) * ones >> u(56))  # type: ignore[assignment]
                 end += 1
         slot = (code >> u(32)) * u(len(slots)) >> u(32)
         while slots[slot]:

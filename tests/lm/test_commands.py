@@ -17,6 +17,7 @@ def test_train_mix_prune_and_score(lm, tmp_path):
     run("train", lm.file(lm.sentences(200)), first)
     run("train", "--order", 4, "-", second, stdin="ev+ +de o\no ev\n")
     assert (read_arpa(first).order, read_arpa(second).order) == (3, 4)
+    assert run("prune", "--threshold", 0, first, "-").stdout_bytes == first.read_bytes()
     run("mix", "--weights", "0.8,0.2", first, second, mixed)
     assert lm.plain(mixed)("ş0") == pytest.approx(0.8 * lm.plain(first)("ş0"), rel=1e-5)
     assert "weights: 0.99" in run("mix", "--force", "--dev", lm.file(["ş0 ş1"]), first, second, mixed).stderr

@@ -9,6 +9,7 @@ from stemnet.lm.corpus import Corpus
 from stemnet.lm.memory import Memory
 from stemnet.lm.words import LINE_END, WordTable, as_bytes
 from stemnet.text.counts import commonest, count_words, weighted_counts
+from stemnet.utils import textfile
 from stemnet.utils.errors import StemnetError
 
 
@@ -71,10 +72,13 @@ def test_discounts_fall_back_with_one_note(lm, capsys, lines, vocabulary):
 
 
 @pytest.mark.parametrize("gigabytes", [1e-4, 7e-4])
-def test_the_memory_budget_changes_nothing_but_where_counts_are_kept(lm, tmp_path, gigabytes):
+def test_the_memory_budget_changes_nothing_but_where_counts_are_kept(lm, tmp_path, capsys, monkeypatch, gigabytes):
     lines, memory = lm.sentences(8000, words=500), Memory(gigabytes, tmp_path / "spill")
-    assert lm.arpa(lm.model(lines, 4, memory=memory)).read_bytes() == lm.arpa(lm.model(lines, 4)).read_bytes()
-    assert memory.spilled
+    expected = lm.arpa(lm.model(lines, 4)).read_bytes()
+    monkeypatch.setattr(textfile, "BLOCK_SIZE", 5000)
+    monkeypatch.setattr(corpus, "WORDS_PER_BLOCK", 7000)
+    assert lm.arpa(lm.model(lines, 4, memory=memory)).read_bytes() == expected
+    assert capsys.readouterr().err.count("spill to disk") == 1
     assert not list((tmp_path / "spill").iterdir())
 
 
