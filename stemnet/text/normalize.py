@@ -24,6 +24,7 @@ _QUOTE_GOES_ON = rf"(?<=[.!?…][\"”’)] )(?=[{ALPHABET}])"
 _JOINTS = re.compile(rf" (?<![{ALPHABET.replace('t', '')},] )(?:{JOINT}|{_QUOTE_GOES_ON})")
 _INVISIBLE = re.compile(r"\ufeff|\x1b\[[0-9;]*m")  # byte-order marks and terminal colours
 _CONTROL = re.compile("[\0-\x08\x0e-\x1b\x7f-\x9f]")
+_FINISHED = re.compile(f"[{ALPHABET} ]+")
 # Most new tokens are a word that no rule touches, with some punctuation.
 _ORDINARY = re.compile(
     rf"[(\"“]?([{ALPHABET}{CAPITALS.replace('I', '')}][{ALPHABET}]{{3,}}|[{CAPITALS}]{{6,}})"
@@ -93,7 +94,10 @@ def _spoken(apostrophe: str, keep_circumflexes: bool, token: str) -> str:
     if is_reserved(token):
         return _as_given(token)
     readings = []
-    for word in read_token(token.replace(_GLUE, " ")):
+    words = read_token(token.replace(_GLUE, " "))
+    if _FINISHED.fullmatch(reading := " ".join(words)):
+        return f"{reading} "
+    for word in words:
         plain = word.replace("'", apostrophe)
         plain = plain if keep_circumflexes else drop_circumflexes(plain)
         if word in (NOISE, FULL_STOP):

@@ -32,6 +32,7 @@ def ordinal(number: int) -> str:
     return attach(cardinal(number), "inci").replace("'", "")
 
 
+@lru_cache(maxsize=10_000)
 def read_digits(digits: str) -> str:
     """Leading zeros are spoken. A string too long to have a name is read digit by digit."""
     if phone := _PHONE_NUMBER.fullmatch(digits):

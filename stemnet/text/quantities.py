@@ -99,6 +99,9 @@ _AMOUNT = (
     rf"(?(before)|(?: ?(?P<after>[%‰])(?!\d)| ?(?P<unit>{_UNIT})(?:\.(?=')|\.(?= ?[{ALPHABET}]))?)?){SUFFIX}"
 )
 _RULES: list[tuple[str, Callable[[re.Match[str]], str]]] = [
+    # The commonest cases come first, and spare the rules below.
+    (r"\d++(?=/\d++(?!/)|[,;)]*$)", lambda match: read_digits(match[0])),
+    (r"(?<=\d)[/-](?=\d)", lambda match: "bölü" if match[0] == "/" else ""),
     (rf"{_DAY}(?P<mark>[./-]){_MONTH}(?P=mark)(?P<year>[12]\d{{3}}|(?<=\d\d/\d\d/)\d\d)(?!\d){SUFFIX}", _date),
     (rf"(?P<year>[12]\d{{3}})-{_MONTH}-{_DAY}(?!\d){SUFFIX}", _date),
     (rf"{_HOUR}:{_MINUTE}(?::(?P<second>[0-5]\d))?(?!\d){SUFFIX}", _time),
@@ -119,7 +122,6 @@ _RULES: list[tuple[str, Callable[[re.Match[str]], str]]] = [
     ),
     (rf"(?!{_GROUPED})(?P<series>\d+(?P<mark>[.,])\d+(?:(?P=mark)\d+)+){SUFFIX}", _series),
     (_AMOUNT, _amount),
-    (r"(?<=\d)/(?=\d)", lambda match: "bölü"),
     (r"(?<=\d)[xX*](?=\d)", lambda match: "çarpı"),
     (rf"½{SUFFIX}", _half),
     (r"(?<=\d)\+", lambda match: "artı"),
