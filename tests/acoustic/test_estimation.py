@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from stemnet.acoustic.estimation import mix_up, reestimate
+from stemnet.acoustic.gmm import Mixtures
+
+
+def one_each(pdfs):
+    return Mixtures(np.arange(pdfs + 1), np.ones(pdfs, "f"), np.zeros((pdfs, 3), "f"), np.ones((pdfs, 3), "f"))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_mixing_up_keeps_each_mixture_a_distribution_about_its_mean(seed):
+    random = np.random.default_rng(seed)
+    frames = random.integers(0, 5000, 30).astype(float) * (random.random(30) > 0.1)
+    grown = mix_up(one_each(30), frames, 200, random)
+    assert 195 <= len(grown.weights) <= 200
+    assert (np.diff(grown.offsets) <= np.maximum(frames / 20, 1)).all()
+    assert_allclose(np.bincount(grown.pdfs, grown.weights), 1, rtol=1e-6)
+    assert_allclose(np.add.reduceat(grown.weights[:, None] * grown.means, grown.offsets[:-1]), 0, atol=1e-6)
+
+
+def test_smoothing_pulls_a_thin_gaussians_variance_to_the_average_and_an_unseen_pdf_survives():
+    sums = np.array([[0] * 3 + [980 * 4] * 3 + [980], [0] * 3 + [0] * 3 + [20], [0] * 7], float)
+    mixtures, frames = reestimate(one_each(3), sums, smoothing=20)
+    assert frames.tolist() == [980, 20, 0]
+    assert_allclose(mixtures.variances[1:, 0], [3.92 / 2, 1], rtol=1e-6)
