@@ -30,7 +30,7 @@ class Section(NamedTuple):
         return cls(words, np.full(size, np.nan, np.float32), np.ones(size, np.float32), np.zeros(size, np.int64))
 
     def take(self, rows: np.ndarray) -> "Section":
-        return Section(*(column[..., rows] for column in self))
+        return Section(*(column.take(rows, axis=-1) for column in self))
 
 
 def assemble(words: list[str], sections: list[Section], name: str) -> NgramModel:
@@ -69,7 +69,7 @@ def _renumber(words: list[str], vocabulary: list[str], sections: list[Section], 
         impossible = (new == ABSENT).any(axis=0) | (new[1:] == start).any(axis=0) | (new[:-1] == end).any(axis=0)
         sections[depth] = section._replace(words=new)
         if impossible.any():
-            sections[depth] = sections[depth].take(~impossible)
+            sections[depth] = sections[depth].take(np.flatnonzero(~impossible))
             dropped += int(impossible.sum())
     if dropped:
         symbols = " ".join(sorted(set(words) - set(vocabulary) - SYMBOLS)[:10]) or "<s> or </s> in mid-sentence"
