@@ -20,6 +20,7 @@ from stemnet.steps.train_gmm import GMM
 from stemnet.steps.train_lm import LM
 from stemnet.steps.train_neural import NETWORK
 from stemnet.steps.train_stemmer import STEMMER
+from stemnet.steps.write_report import REPORT, report_inputs
 from stemnet.steps.write_results import RESULTS, result_inputs
 from stemnet.units import registry
 from stemnet.utils.cache import cached_by_file
@@ -182,6 +183,9 @@ def decoding(settings: Settings) -> Iterator[Task]:
 def export(settings: Settings) -> Iterator[Task]:
     reads = result_inputs(settings)
     yield RESULTS.task("results", settings, Path("results.json"), reads=reads, also_writes=[Path("experiments")])
+    sources, tables = _sources(settings), [Path("experiments")]
+    reads = [*report_inputs(settings), *(source / "summary.json" for source in sources)]
+    yield REPORT.task("report", settings, Path("report.html"), text=sources, reads=reads, also_writes=tables)
 
 
 STAGES = [
