@@ -5,6 +5,7 @@ from typing import Any
 
 # Imported on first use, so that `import stemnet` and the command line do not wait for PyTorch.
 _MODULES = {
+    "Recognizer": "stemnet.recognizer.recognizer",
     "Stemmer": "stemnet.stemmer.stemmer",
 }
 __all__ = list(_MODULES)

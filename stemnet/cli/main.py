@@ -10,6 +10,7 @@ from stemnet.cli.chunk import chunk
 from stemnet.cli.score import score
 from stemnet.cli.text import normalize
 from stemnet.cli.run import init, run
+from stemnet.cli.transcribe import transcribe
 from stemnet.utils.errors import exit_on_error
 
 app = typer.Typer(
@@ -30,6 +31,7 @@ app.command()(run)
 app.command()(init)
 app.command()(check)
 app.command()(chunk)
+app.command()(transcribe)
 app.command()(normalize)
 app.command()(stem.stem)
 app.command()(score)

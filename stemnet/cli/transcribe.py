@@ -1,0 +1,65 @@
+"""`stemnet transcribe` and `stemnet adapt`."""
+
+import sys
+from collections import Counter
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stemnet.utils.errors import StemnetError
+from stemnet.utils.progress import note
+
+Model = Annotated[Path, typer.Argument(help="A model folder, such as work/demo/model.")]
+Format = StrEnum("Format", ["txt", "srt", "vtt", "ctm", "json"])
+Chunking = StrEnum("Chunking", ["silero", "fixed", "none"])
+
+
+def transcribe(
+    model: Model,
+    audio: Annotated[
+        list[Path] | None, typer.Argument(help="Audio or video files, or folders; - or nothing reads standard input.")
+    ] = None,
+    kind: Annotated[Format | None, typer.Option("--format", "-f", help="By default txt, or as --output ends.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A folder for a file per recording, or a file such as a.srt.")
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files that exist in --output.")] = False,
+    spoken: Annotated[bool, typer.Option("--spoken", help="istanbulda, not İstanbul'da.")] = False,
+    one_speaker: Annotated[bool, typer.Option("--one-speaker", help="Each recording has a single voice.")] = False,
+    chunking: Annotated[Chunking | None, typer.Option(help="How speech is found; by default as in the run.")] = None,
+    workers: Annotated[int | None, typer.Option(min=1, help="Decoders; by default one for each core.")] = None,
+) -> None:
+    """Turn recordings into text, subtitles or timed words."""
+    from stemnet.recognizer.outputs import Outputs
+    from stemnet.recognizer.recognizer import Recognizer
+
+    audio = audio or [Path("-")]
+    with Recognizer.load(model, workers=workers) as recognizer:
+        names = {file: name for path in audio for file, name in _recordings(path).items()}
+        several = len(audio) > 1 or audio[0].is_dir()
+        outputs = Outputs(list(names.values()), kind, output, several=several, overwrite=overwrite)
+        chunks = (recognizer.chunks(file, method=chunking) for file in names)
+        outputs.write(recognizer.transcribe_chunks(chunks, spoken=spoken, one_speaker=one_speaker))
+
+
+def _recordings(path: Path) -> dict[Path, Path]:
+    """The files that an argument stands for, each with its name."""
+    from stemnet.audio.read import STANDARD_INPUT
+
+    if path == Path("-") and sys.stdin.isatty():
+        raise StemnetError("there is no audio: name files or folders after the model, or pipe a recording in")
+    if path == Path("-"):
+        return {STANDARD_INPUT: Path("stdin")}
+    if not path.is_dir():
+        return {path: Path(path.name)}
+    from stemnet.local.paths import AUDIO_SUFFIXES, visible_files
+
+    files = visible_files(path)
+    recordings = {file: file.relative_to(path) for file in files if file.suffix.lower() in AUDIO_SUFFIXES}
+    if not recordings:
+        raise StemnetError(f"{path} holds no audio files ({' '.join(AUDIO_SUFFIXES)}): name others one by one")
+    if others := Counter(file.suffix.lower() or "no extension" for file in files if file not in recordings):
+        note(f"{path}: skipped as not audio: {', '.join(f'{count:,} {kind}' for kind, count in others.items())}")
+    return recordings

@@ -1,0 +1,100 @@
+"""Threads that each keep a decoder.
+
+The search runs in Kaldi's processes and the arithmetic in BLAS, so threads fill the cores. Unlike worker processes,
+they start at once and ask nothing of the program that calls them.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from stemnet.decode.decoder import Decoder
+from stemnet.recognizer.folder import ACOUSTIC, GRAPH, LANG, ModelFolder
+from stemnet.utils.executor import PoolExecutor
+
+Result = TypeVar("Result")
+
+# Beside the graphs: scores in the pipes, and the search's tokens.
+WORKING_BYTES = 150e6
+
+
+class DecoderPool(PoolExecutor):
+    """Shards start in the order of their submission, so one may wait for an earlier one."""
+
+    def __init__(self, model: ModelFolder, workers: int | None) -> None:
+        folder, settings = model.path, model.settings
+        # Without a G.carpa beside it, a decoder does not rescore.
+        lang = folder / (LANG if settings.rescore else GRAPH)
+        self._start_decoder = partial(Decoder, folder / ACOUSTIC, folder / GRAPH, lang, settings.decode)
+        self.workers = workers or _affordable_workers(model)
+        self._reset()
+
+    def submit(self, function: Callable[..., Result], *arguments: Any) -> Future[Result]:
+        if self._process != os.getpid():
+            self._reset()  # threads do not survive a fork
+        return self._threads.submit(function, *arguments)
+
+    def _submit(self, *call: Any) -> Future:
+        # Threads share the caller's current folder, and must not set it.
+        *_, function, shard = call
+        return self.submit(function, shard)
+
+    @contextmanager
+    def decoder(self) -> Iterator[Decoder]:
+        """This thread's own. After a failure the next shard gets a new one."""
+        decoders, thread = self._decoders, threading.current_thread()
+        if thread not in decoders:
+            decoders[thread] = self._start_decoder()
+        try:
+            yield decoders[thread]
+        except BaseException:
+            decoders.pop(thread).close()
+            raise
+
+    def close(self) -> None:
+        threads, decoders, is_ours = self._threads, self._decoders, self._process == os.getpid()
+        self._reset()
+        if is_ours:
+            threads.shutdown(wait=False, cancel_futures=True)
+            for decoder in list(decoders.values()):
+                decoder.close()
+
+    def _reset(self) -> None:
+        self._threads, self._process = ThreadPoolExecutor(self.workers, "decoder"), os.getpid()
+        self._decoders: dict[threading.Thread, Decoder] = {}
+
+
+class _OneBlasThread:
+    """The limit is the whole process's, so it holds only while some transcription runs."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._limits = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._users += 1
+            if self._users == 1:
+                self._limits.enter_context(threadpool_limits(1, "blas"))
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limits.close()
+
+
+one_blas_thread = _OneBlasThread()
+
+
+def _affordable_workers(model: ModelFolder) -> int:
+    """One for each core, or as many as fit in half of the memory. Each holds the graph twice, once for each pass."""
+    files = [*[model.path / GRAPH / "HCLG.fst"] * 2, *(model.path / LANG).glob("G.*")]
+    each = WORKING_BYTES + sum(file.stat().st_size for file in files)
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return max(1, min(len(os.sched_getaffinity(0)), int(memory / 2 / each)))

@@ -1,0 +1,172 @@
+"""A loaded model that turns recordings of any length into timed words."""
+
+import os
+import weakref
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import chain, groupby
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from stemnet.acoustic.model import read_model
+from stemnet.audio.chunking import Chunk, chunk_stream
+from stemnet.decode.decoder import FRAMES_PER_SECOND
+from stemnet.decode.lattice import Lattice
+from stemnet.recognizer.decoders import DecoderPool, one_blas_thread
+from stemnet.recognizer.folder import ACOUSTIC, GRAPH, WRITTEN_FORMS, ModelFolder
+from stemnet.recognizer.pieces import Audio, Piece, in_windows, piece_of, read_samples
+from stemnet.recognizer.transcript import Segment, Transcript
+from stemnet.recognizer.voices import Adaptation, Voices
+from stemnet.recognizer.words import WordReader
+from stemnet.text.written import read_table
+from stemnet.utils.errors import StemnetError
+from stemnet.utils.progress import note
+
+# Voices are told apart within a window of this much speech, and then remembered.
+WINDOW_FRAMES, WINDOW_PIECES = 240 * FRAMES_PER_SECOND, 150
+BATCH_FRAMES = 10 * FRAMES_PER_SECOND
+
+Outcome = list[Segment] | StemnetError
+
+
+class _Batch(NamedTuple):
+    """Neighbouring pieces of one voice. A batch of none marks the end of a recording, or its failure."""
+
+    recording: int
+    pieces: list[Piece]
+    adaptation: Adaptation | None = None
+    failure: StemnetError | None = None
+
+
+class Recognizer:
+    """Kaldi's processes start with the first recording, and keep the graph loaded until `close`."""
+
+    def __init__(self, model: ModelFolder, workers: int | None = None) -> None:
+        self.model, settings = model, model.settings
+        transitions = read_model(model.path / ACOUSTIC / "final.mdl").transitions
+        self._reader = WordReader(model.path / GRAPH, transitions, settings.lm_weight, settings.penalty)
+        self._written_forms = read_table(model.path / WRITTEN_FORMS)
+        self._pool = DecoderPool(model, workers)
+        weakref.finalize(self, self._pool.close)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike, *, workers: int | None = None) -> Self:
+        """`workers` is the number of decoders, by default one for each core. The words do not depend on it."""
+        return cls(ModelFolder.open(Path(path)), workers)
+
+    def transcribe(
+        self, audio: Audio, sample_rate: int | None = None, *, spoken: bool = False, one_speaker: bool = False
+    ) -> Transcript:
+        """`audio` is a file, or an array whose `sample_rate` is the model's unless given.
+
+        `spoken` leaves the words as the model knows them, without capitals and apostrophes.
+        """
+        chunks = self.chunks(audio, sample_rate)
+        recordings = self.transcribe_chunks([chunks], spoken=spoken, one_speaker=one_speaker)
+        try:
+            return Transcript(tuple(chain.from_iterable(recordings)))
+        finally:
+            recordings.close()
+
+    def chunks(self, audio: Audio, sample_rate: int | None = None, *, method: str | None = None) -> Iterator[Chunk]:
+        """The pieces of speech, read as they are asked for. `method` overrides the model's `chunking.method`."""
+        rate, settings = self.model.settings.features.sample_rate, self.model.settings.chunking
+        settings = type(settings)(**settings.model_dump() | {"method": method or settings.method})
+        return chunk_stream(read_samples(audio, sample_rate, rate), rate, settings)
+
+    def transcribe_chunks(
+        self, recordings: Iterable[Iterable[Chunk]], *, spoken: bool = False, one_speaker: bool = False
+    ) -> Generator[Iterator[Segment], None, None]:
+        """For each recording, its segments as they become ready. Work runs ahead, into the next recordings too.
+
+        A recording that fails raises StemnetError from its own iterator, and the others go on.
+        """
+        decode = partial(self._decode, {} if spoken else self._written_forms)
+        with one_blas_thread:
+            try:
+                outcomes = self._pool.map(decode, _ahead(self._batches(recordings, one_speaker), WINDOW_FRAMES))
+                for _, own in groupby(outcomes, key=lambda pair: pair[0]):
+                    yield self._segments(outcome for _, outcome in own)
+            except KeyboardInterrupt:
+                self.close()
+                raise
+
+    def close(self) -> None:
+        """Free the decoders' memory. A later call starts them again."""
+        self._pool.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _batches(self, recordings: Iterable[Iterable[Chunk]], one_speaker: bool) -> Iterator[_Batch]:
+        settings = self.model.settings
+        enough = int(settings.decode.adaptation.seconds * FRAMES_PER_SECOND)
+        for number, chunks in enumerate(recordings):
+            voices = Voices(partial(self._pool.submit, self._adapt), enough, single=one_speaker)
+            pieces = (piece_of(chunk, settings.features) for chunk in chunks)
+            try:
+                for window in in_windows(pieces, WINDOW_FRAMES, WINDOW_PIECES):
+                    pairs = zip(window, voices.assign([piece.cepstra for piece in window]), strict=True)
+                    for _, run in groupby(pairs, key=lambda pair: pair[1].transform):
+                        turn, (adaptation, *_) = zip(*run, strict=True)
+                        yield from (
+                            _Batch(number, own, adaptation) for own in in_windows(turn, BATCH_FRAMES, len(turn))
+                        )
+                yield _Batch(number, [])
+            except StemnetError as error:
+                yield _Batch(number, [], failure=error)
+
+    def _adapt(self, cepstra: list[np.ndarray]) -> np.ndarray | None:
+        with self._pool.decoder() as decoder:
+            return decoder.adapt(cepstra)
+
+    def _decode(self, forms: dict[str, str], batch: _Batch) -> tuple[int, Outcome]:
+        if batch.adaptation is None:
+            return batch.recording, batch.failure or []
+        mean, transform = batch.adaptation
+        try:
+            with self._pool.decoder() as decoder:
+                if not transform.done():
+                    decoder.lattices([], None)  # loads the graph in the meantime
+                lattices = decoder.lattices([piece.cepstra - mean for piece in batch.pieces], transform.result())
+        except StemnetError as error:
+            return batch.recording, error
+        segments = []
+        for piece, lattice in zip(batch.pieces, lattices, strict=True):
+            if lattice is None:
+                note(f"the search found no path through the piece at {piece.start:.1f} s, which is left out")
+            elif words := self._reader.words(Lattice.parse(lattice)[0], piece.start):
+                segments.append(Segment(tuple(replace(word, text=forms.get(word.text, word.text)) for word in words)))
+        return batch.recording, segments
+
+    def _segments(self, outcomes: Iterable[Outcome]) -> Iterator[Segment]:
+        try:
+            for outcome in outcomes:
+                if isinstance(outcome, StemnetError):
+                    raise outcome
+                yield from outcome
+        except KeyboardInterrupt:
+            # The terminal sent it to Kaldi's processes too.
+            self.close()
+            raise
+
+
+def _ahead(batches: Iterable[_Batch], frames: int) -> Iterator[_Batch]:
+    """Hold back `frames` frames, so that a voice's transform is under way long before its pieces need it."""
+    held: deque[tuple[_Batch, int]] = deque()
+    total = 0
+    for batch in batches:
+        held.append((batch, sum(len(piece.cepstra) for piece in batch.pieces)))
+        total += held[-1][1]
+        while total > frames:
+            batch, size = held.popleft()
+            total -= size
+            yield batch
+    yield from (batch for batch, _ in held)
