@@ -17,6 +17,7 @@ from stemnet.utils.programs import Command, Pipeline
 
 # Enough for the shortest path through any graph: a pause, or one phone.
 SENTINEL_FRAMES = 5
+LEAST_ACTIVE = 500
 PIPES = "ark:-", "ark,f:-"
 
 
@@ -84,7 +85,14 @@ def lattice_commands(
     model: Path, graph: Path, beams: Beams, lattice_beam: float, lm_weight: float, rescoring: Rescoring | None
 ) -> list[Command]:
     commands: list[Command] = [
-        ["latgen-faster-mapped", *_options(beams, lm_weight), f"--lattice-beam={lattice_beam}", model, graph, *PIPES]
+        [
+            "latgen-faster-mapped",
+            *_options(graph, beams, lm_weight),
+            f"--lattice-beam={lattice_beam}",
+            model,
+            graph,
+            *PIPES,
+        ]
     ]
     if rescoring:
         options = "--add-const-arpa", f"--acoustic-scale={1 / lm_weight}"
@@ -94,7 +102,9 @@ def lattice_commands(
 
 def alignment_commands(model: Path, graph: Path, beams: Beams, lm_weight: float) -> list[Command]:
     """The best path alone, which costs a third of a lattice."""
-    return [["decode-faster-mapped", *_options(beams, lm_weight), model, graph, PIPES[0], "ark:/dev/null", PIPES[1]]]
+    return [
+        ["decode-faster-mapped", *_options(graph, beams, lm_weight), model, graph, PIPES[0], "ark:/dev/null", PIPES[1]]
+    ]
 
 
 def parse_alignment(content: bytes | None, frames: int) -> np.ndarray:
@@ -105,11 +115,13 @@ def parse_alignment(content: bytes | None, frames: int) -> np.ndarray:
     return reader.integers(reader.integer()).astype(np.int32)
 
 
-def _options(beams: Beams, lm_weight: float) -> list[str]:
+def _options(graph: Path, beams: Beams, lm_weight: float) -> list[str]:
+    # A larger graph has more paths that sound alike: 700 tokens for 17 MB, and 2,000 for 150 MB.
+    active = beams.max_active or max(round(graph.stat().st_size ** 0.5 / 6), LEAST_ACTIVE)
     return [
         f"--beam={beams.beam}",
-        f"--max-active={beams.max_active}",
-        f"--min-active={min(200, beams.max_active // 2)}",
+        f"--max-active={active}",
+        f"--min-active={min(200, active // 2)}",
         f"--acoustic-scale={1 / lm_weight}",
         "--allow-partial",
     ]

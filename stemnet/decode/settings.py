@@ -9,7 +9,7 @@ from stemnet.utils.config import Section
 
 class Beams(Section):
     beam: PositiveFloat
-    max_active: Annotated[int, Field(ge=10)]
+    max_active: Annotated[int, Field(ge=10)] | None
 
 
 class AdaptationSettings(Section):
