@@ -25,7 +25,7 @@ def make_graph(lang: Path, model: Path, out: Path, *, run: Run) -> None:
     write_json(out / "summary.json", write_graph(lang, model, out, run.settings.graph))
 
 
-GRAMMAR = Step(format_lm, settings=["graph.unknown_word"], one_process=True)
+GRAMMAR = Step(format_lm, one_process=True)
 GRAPH = Step(make_graph, settings=["graph"], one_process=True)
 
 if __name__ == "__main__":
