@@ -1,11 +1,11 @@
 # Stage 9: decoding and scoring.
 decode:
-  # Wider is slower and a little more accurate. The beam limits clear speech, and the active tokens limit hard speech.
-  search: {beam: 13.0, max_active: null}      # null: grows with the square root of the graph's size
-  lattice_beam: 5.5
-  lm_weight: 15               # during the search; the weight of the result is chosen on dev
+  # Wider is slower and a little more accurate. Narrowing the beam saves more than limiting the tokens.
+  search: {beam: 10.0, max_active: null}      # null: grows with the square root of the graph's size
+  lattice_beam: 5.0
+  lm_weight: 14               # during the search; the weight of the result is chosen on dev
   adaptation:                 # fMLLR, when the last training step is sat
-    search: {beam: 9.0, max_active: 400}      # its passes need only a rough best path
+    search: {beam: 8.0, max_active: null}     # its passes need only a rough best path
     passes: 2
     seconds: 90               # of each speaker; more does not improve the transform
 scoring:

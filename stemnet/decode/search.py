@@ -116,7 +116,7 @@ def parse_alignment(content: bytes | None, frames: int) -> np.ndarray:
 
 
 def _options(graph: Path, beams: Beams, lm_weight: float) -> list[str]:
-    # A larger graph has more paths that sound alike: 700 tokens for 17 MB, and 2,000 for 150 MB.
+    # A larger graph has more paths that sound alike: 1,000 tokens for 16 MB, and 3,000 for 150 MB.
     active = beams.max_active or max(round(graph.stat().st_size ** 0.5 / 6), LEAST_ACTIVE)
     return [
         f"--beam={beams.beam}",
