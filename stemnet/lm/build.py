@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from stemnet.lm import srilm
-from stemnet.lm.arpa import write_arpa
+from stemnet.lm.arpa import read_arpa, write_arpa
 from stemnet.lm.corpus import Corpus, Pieces, vocabulary_of
 from stemnet.lm.kneser_ney import train
 from stemnet.lm.memory import Memory
@@ -60,22 +60,36 @@ def build_language_model(
     full = srilm.mix(parts, shares, folder) if by_srilm else mix(parts, shares, memory)
     del models, parts
 
-    if by_srilm and settings.prune_threshold:
+    shares_by_source = [weights.get(number, 0.0) for number in range(len(sources))]
+    return {"weights": shares_by_source} | _write(full, dev_text, full_arpa, graph_arpa, pieces, settings)
+
+
+def take_language_model(
+    arpa: Path, dev: Path, full_arpa: Path, graph_arpa: Path, *, pieces: Pieces | None, settings: LmSettings
+) -> dict[str, Any]:
+    """`build_language_model` for a ready-made ARPA file."""
+    dev_text = Corpus.read(dev, Memory(settings.memory_gb, full_arpa.parent))
+    return _write(read_arpa(arpa), None if dev_text.is_empty else dev_text, full_arpa, graph_arpa, pieces, settings)
+
+
+def _write(
+    full: NgramModel, dev: Corpus | None, full_arpa: Path, graph_arpa: Path, pieces: Pieces | None, settings: LmSettings
+) -> dict[str, Any]:
+    memory = Memory(settings.memory_gb, full_arpa.parent)
+    if settings.toolkit == "srilm" and settings.prune_threshold:
         # SRILM cannot prune to a size.
-        graph = prune(srilm.prune(full, settings.prune_threshold, folder), memory, size=settings.graph_ngrams)
+        graph = prune(srilm.prune(full, settings.prune_threshold, full_arpa.parent), memory, size=settings.graph_ngrams)
     else:
         graph = prune(full, memory, threshold=settings.prune_threshold, size=settings.graph_ngrams)
-
     write_arpa(full, full_arpa)
     write_arpa(graph, graph_arpa)
     summary = {
-        "order": order,
-        "weights": [weights.get(number, 0.0) for number in range(len(sources))],
+        "order": full.order,
         "full_ngrams": full.counts,
         "graph_ngrams": graph.counts,
         "pruned": graph.counts != full.counts,
     }
-    return summary | _dev_figures(full, graph, dev_text, pieces)
+    return summary | _dev_figures(full, graph, dev, pieces)
 
 
 def _weights(

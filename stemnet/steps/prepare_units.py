@@ -42,11 +42,11 @@ def train_units(
         apostrophes=apostrophe_cuts(written_forms(text)),
         settings=settings.subwords,
     )
+    model.save(out / UNIT_MODEL)
     words = sorted({word for words in (*sources, *spoken_words(dev).values()) for word in words})
     write_lines(
         out / PIECES, (" ".join([word, *pieces]) for word, pieces in zip(words, model.split(words), strict=True))
     )
-    model.save(out / UNIT_MODEL)
     write_lines(out / TOKENS, read_arpa(settings.lm.arpa).vocabulary if settings.lm.arpa else model.vocabulary)
 
 

@@ -2,11 +2,8 @@
 
 from pathlib import Path
 
-from stemnet.lm.arpa import read_arpa, write_arpa
-from stemnet.lm.build import build_language_model
-from stemnet.lm.memory import Memory
-from stemnet.lm.pruning import prune
-from stemnet.lm.settings import LmSettings
+from stemnet.lm import USUAL_ORDER
+from stemnet.lm.build import build_language_model, take_language_model
 from stemnet.recipe.command_line import run_alone
 from stemnet.recipe.task import Run, Step
 from stemnet.recipe.text_source import SENTENCES
@@ -24,27 +21,21 @@ def train_lm(units: Path, dev: Path, out: Path, *, text: list[Path], run: Run) -
     with (units / PIECES).open(encoding="utf-8") as lines:
         pieces = {word: tokens for word, *tokens in map(str.split, lines)}
     if settings.arpa:
-        summary = _take(settings.arpa, dev_text, out, pieces, settings)
+        summary = take_language_model(
+            settings.arpa, dev_text, out / FULL, out / SMALL, pieces=pieces, settings=settings
+        )
     else:
         summary = build_language_model(
             [source / SENTENCES for source in text],
             dev_text,
             out / FULL,
             out / SMALL,
-            order=settings.order or 3,
+            order=settings.order or USUAL_ORDER,
             vocabulary=(units / TOKENS).read_text(encoding="utf-8").split(),
             pieces=pieces,
             settings=settings,
         )
     write_json(out / "summary.json", summary)
-
-
-def _take(arpa: Path, dev: Path, out: Path, pieces: dict[str, list[str]], settings: LmSettings) -> dict:
-    full = read_arpa(arpa)
-    graph = prune(full, Memory(settings.memory_gb, out), threshold=settings.prune_threshold, size=settings.graph_ngrams)
-    write_arpa(full, out / FULL)
-    write_arpa(graph, out / SMALL)
-    return {"order": full.order, "full_ngrams": full.counts, "graph_ngrams": graph.counts, "pruned": graph is not full}
 
 
 LM = Step(train_lm, settings=["lm", "-lm.memory_gb", "-lm.texts", "-lm.min_word_count"], one_process=True)
