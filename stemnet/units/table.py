@@ -66,7 +66,7 @@ def read_table(path: Path) -> dict[str, list[Pieces]]:
         headings.append(f"{path}:{number}: {' '.join(candidates[-1])!r} does not spell {word[0]!r}")
         if table or len(headings) > MOST_HEADINGS:
             raise StemnetError(f"{headings[-1]}: give a word, a tab, and its own letters with spaces between pieces")
-    if not table:
+    if all(len(pieces) == 1 for pieces in chain(*table.values())):
         raise StemnetError(f"{path} splits no word: give it lines such as evlerde<TAB>ev ler de")
     for heading in headings:
         note(f"{heading}, and is skipped as a heading")

@@ -81,3 +81,9 @@ def test_pieces_that_do_not_spell_their_word_are_refused(tmp_path):
     (tmp_path / "table").write_text("evde\tev de\nkitabı\tkitap ı\n", encoding="utf-8")
     with pytest.raises(StemnetError, match="table:2: 'kitap ı' does not spell 'kitabı'"):
         read_table(tmp_path / "table")
+
+
+def test_a_bare_word_list_is_not_a_table(tmp_path):
+    (tmp_path / "table").write_text("evde\nkitabı\n", encoding="utf-8")
+    with pytest.raises(StemnetError, match="splits no word"):
+        read_table(tmp_path / "table")
