@@ -12,6 +12,7 @@ from stemnet.recipe.task import Task
 from stemnet.stemmer.settings import ARCHITECTURES
 from stemnet.steps.compute_features import CHUNKS, FEATURES, needs_chunking
 from stemnet.steps.decode import ADAPTATION, LATTICES, SCORE
+from stemnet.steps.export_model import EXPORT, export_inputs
 from stemnet.steps.make_graph import GRAMMAR, GRAPH
 from stemnet.steps.prepare_data import DATA
 from stemnet.steps.prepare_text import GENERAL_TEXT, HELD_OUT_WORDS, LEXICON, SAMPLE, TRANSCRIPT_TEXT, TRANSCRIPTS
@@ -183,6 +184,8 @@ def decoding(settings: Settings) -> Iterator[Task]:
 def export(settings: Settings) -> Iterator[Task]:
     reads = result_inputs(settings)
     yield RESULTS.task("results", settings, Path("results.json"), reads=reads, also_writes=[Path("experiments")])
+    text = _sources(settings)
+    yield EXPORT.task("model", settings, Path("model"), text=text, reads=export_inputs(settings, text))
     sources, tables = _sources(settings), [Path("experiments")]
     reads = [*report_inputs(settings), *(source / "summary.json" for source in sources)]
     yield REPORT.task("report", settings, Path("report.html"), text=sources, reads=reads, also_writes=tables)
