@@ -10,7 +10,7 @@ from stemnet.cli.chunk import chunk
 from stemnet.cli.score import score
 from stemnet.cli.text import normalize
 from stemnet.cli.run import init, run
-from stemnet.cli.transcribe import transcribe
+from stemnet.cli.transcribe import adapt, transcribe
 from stemnet.utils.errors import exit_on_error
 
 app = typer.Typer(
@@ -32,6 +32,7 @@ app.command()(init)
 app.command()(check)
 app.command()(chunk)
 app.command()(transcribe)
+app.command()(adapt)
 app.command()(normalize)
 app.command()(stem.stem)
 app.command()(score)

@@ -44,6 +44,19 @@ def transcribe(
         outputs.write(recognizer.transcribe_chunks(chunks, spoken=spoken, one_speaker=one_speaker))
 
 
+def adapt(
+    model: Model,
+    new_model: Annotated[Path, typer.Argument(help="The folder to write.")],
+    text: Annotated[list[Path] | None, typer.Option(help="Running text of your subject; may be repeated.")] = None,
+    words: Annotated[Path | None, typer.Option(help="Names and terms, one on each line, as they are written.")] = None,
+    weight: Annotated[float, typer.Option(min=0.01, max=0.99, help="The text's share of the language model.")] = 0.3,
+) -> None:
+    """Teach a model new words and text, with no acoustic training."""
+    from stemnet.recognizer.adapt import adapt
+
+    adapt(model, new_model, texts=text or [], words=words, weight=weight)
+
+
 def _recordings(path: Path) -> dict[Path, Path]:
     """The files that an argument stands for, each with its name."""
     from stemnet.audio.read import STANDARD_INPUT
