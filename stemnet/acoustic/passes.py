@@ -31,7 +31,7 @@ def new_tree(snapshot: Snapshot, executor: Executor) -> Snapshot:
     """Grow a tree on the features and alignments, and move both model and alignments over to it."""
     scratch = snapshot.scratch
     snapshot.model.write(scratch / "old.mdl")
-    statistics = list(snapshot.each_shard(executor, _tree_statistics))
+    statistics = [path for path in snapshot.each_shard(executor, _tree_statistics) if path]
     leaves = snapshot.step.leaves_for(read_hours(snapshot.cepstra))
     grow_tree(statistics, snapshot.lang, leaves, scratch, snapshot.out / "log")
     return start_model(snapshot, executor, _convert_alignment)
@@ -75,7 +75,10 @@ def _prepare_features(_: Snapshot, new: Snapshot, shard: Shard) -> None:
     new.save("features", shard, unadapted_features(new, shard))
 
 
-def _tree_statistics(snapshot: Snapshot, shard: Shard) -> str:
+def _tree_statistics(snapshot: Snapshot, shard: Shard) -> str | None:
+    # Kaldi's programs fail when they get nothing to do.
+    if not snapshot.load("alignment", shard).any():
+        return None
     scratch, features = snapshot.scratch, snapshot.load("features", shard)
     alignments, statistics = scratch / f"tree.{shard.number}.ali", scratch / f"tree.{shard.number}.acc"
     write_bytes(alignments, alignment_archive(snapshot.load("alignment", shard), shard))
@@ -89,10 +92,12 @@ def _tree_statistics(snapshot: Snapshot, shard: Shard) -> str:
 
 
 def _convert_alignment(snapshot: Snapshot, shard: Shard) -> np.ndarray:
-    scratch = snapshot.scratch
+    scratch, alignment = snapshot.scratch, snapshot.load("alignment", shard)
+    if not alignment.any():
+        return alignment
     archive = programs.run(
         ["convert-ali", scratch / "old.mdl", scratch / "start.mdl", scratch / "tree", "ark:-", "ark:-"],
-        stdin=alignment_archive(snapshot.load("alignment", shard), shard),
+        stdin=alignment_archive(alignment, shard),
         log=snapshot.out / "log" / f"convert.{shard.number}.log",
     )
     return alignment_array(archive, shard)

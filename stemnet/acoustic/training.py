@@ -29,6 +29,7 @@ def train_step(blank: Snapshot, previous: Path | None, executor: Executor) -> No
     step, method = blank.step, import_module(f"stemnet.acoustic.methods.{blank.step.method}")
     with threadpool_limits(1):
         if snapshot := last_checkpoint(blank.scratch):
+            snapshot = replace(snapshot, options=blank.options)
             note(f"  {step.name}: resuming after iteration {len(snapshot.history)}")
         else:
             snapshot = method.start(_take_over(blank, previous, executor) if previous else blank, executor)

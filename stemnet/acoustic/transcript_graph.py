@@ -1,6 +1,7 @@
 """The ways in which a transcript may be spoken, as a graph of phones in context.
 
 It is what Kaldi's compile-train-graphs makes, less the determinisation, which costs more than all our alignments.
+The sound alone decides: a pause is as likely as none, and so is each pronunciation of a word.
 """
 
 import math

@@ -43,10 +43,11 @@ def align_evenly(states: np.ndarray, frames: int, transitions: Transitions) -> n
     if frames < len(states):
         return np.zeros(frames, np.int32)
     positions = np.arange(frames) * len(states) // frames
-    loop_of_state = np.zeros(len(transitions.triples), np.int32)
-    loop_of_state[transitions.states[transitions.self_loops]] = np.flatnonzero(transitions.self_loops)
-    entering = np.diff(positions, prepend=-1) > 0
-    return np.where(entering, transitions.first_ids[states + 1][positions] - 1, loop_of_state[states][positions])
+    onward = transitions.targets == transitions.triples[transitions.states, 1] + 1
+    stay, leave = np.zeros((2, len(transitions.triples)), np.int32)
+    for ids, chosen in (stay, transitions.self_loops), (leave, onward | (transitions.targets == EXIT)):
+        ids[transitions.states[1:][chosen[1:]]] = np.flatnonzero(chosen[1:]) + 1
+    return np.where(np.diff(positions, prepend=-1) > 0, leave[states][positions], stay[states][positions])
 
 
 @njit(cache=True)

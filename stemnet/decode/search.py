@@ -30,11 +30,9 @@ class Rescoring:
 
 
 class Search:
-    def __init__(
-        self, commands: list[Command], pdf_count: int, cwd: Path | None = None, log: Path | None = None
-    ) -> None:
+    def __init__(self, commands: list[Command], pdf_count: int) -> None:
         self._sentinel = np.zeros((SENTINEL_FRAMES, pdf_count), np.float32)
-        self._pipeline = Pipeline(*commands, cwd=cwd, log=log, memory_cure="lower lm.graph_ngrams or cluster.workers")
+        self._pipeline = Pipeline(*commands, memory_cure="lower lm.graph_ngrams or cluster.workers")
         self._prefix = secrets.token_hex(8)
         self._batches = 0
 
@@ -53,6 +51,9 @@ class Search:
                 self.close()
                 raise
         if answer.result() is None:
+            # The programs before the one that died are still waiting for input.
+            with suppress(BrokenPipeError):
+                self._pipeline.stdin.close()
             self._pipeline.wait()
             raise StemnetError("the decoder stopped early")
         # What stands before the first key is the rest of the last batch's end mark.
@@ -116,7 +117,7 @@ def parse_alignment(content: bytes | None, frames: int) -> np.ndarray:
 
 
 def _options(graph: Path, beams: Beams, lm_weight: float) -> list[str]:
-    # A larger graph has more paths that sound alike: 1,000 tokens for 16 MB, and 3,000 for 150 MB.
+    # A larger graph has more paths that sound alike: 700 tokens for 17 MB, and 2,000 for 150 MB.
     active = beams.max_active or max(round(graph.stat().st_size ** 0.5 / 6), LEAST_ACTIVE)
     return [
         f"--beam={beams.beam}",

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from stemnet.recipe.settings import Settings, UnitChoices
 from stemnet.units.registry import UNITS
+from stemnet.utils.errors import StemnetError
 
 LOCAL, NEURAL = Path("data/local"), Path("exp/neural")
 
@@ -72,8 +73,8 @@ def experiment_systems(settings: Settings) -> dict[str, list[System]]:
         "text_size": [
             _system(settings, "word", size=size, text_share=share, units_share=share)
             for size in wanted.text_vocabularies or [None]
-            for share in wanted.text_shares
-            if wanted.text_vocabularies or not (wanted.lm_weights or wanted.max_active)
+            for share in shares
+            if wanted.text_vocabularies or (wanted.text_shares and not (wanted.lm_weights or wanted.max_active))
         ],
         "lm_weight": [
             _system(settings, "word", text_share=share, lm_weight=weight, **one_list)
@@ -126,6 +127,8 @@ def _system(
 ) -> System:
     own = base.per_unit.get(unit, UnitChoices())
     usual_size, arpa = own.vocabulary or base.vocabulary, own.arpa or (base.lm.arpa if unit == "word" else None)
+    if arpa and (size or text_share < 1 or closed):
+        raise StemnetError(f"the experiments vary the vocabulary or text of {unit}, which {arpa} fixes: unset one")
     size, stemmer = size or usual_size, stemmer or base.stemmer.model
     max_active, chunking = max_active or base.decode.search.max_active, chunking or base.chunking.method
     changes = {

@@ -37,13 +37,16 @@ def collect_transcripts(data: Path, out: Path, *, held_out: list[Path], run: Run
 
 def normalize_text(source: Path, out: Path, *, held_out: list[Path], run: Run) -> None:
     """Make a file or folder a source of language-model text, without the sentences of dev and test."""
+    normalizer = Normalizer(run.settings.text)
+    # The transcript of a long recording may stand in the text sentence by sentence.
+    transcripts = [normalizer.sentences(line) for table in held_out for line in read_table(table).values()]
     summary = prepare_text(
         source,
         out / SENTENCES,
         settings=run.settings.text,
         executor=run.executor,
         min_word_count=run.settings.lm.min_word_count + 1,
-        exclude=set(_sentences(held_out)),
+        exclude={sentence for own in transcripts if own for sentence in (*own, " ".join(own))},
     )
     write_summary(summary, out)
     left_out = f"; left out {len(summary.excluded):,} sentences of dev and test" if summary.excluded else ""

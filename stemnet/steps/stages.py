@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, count
 from pathlib import Path
 
 from stemnet.local.corpora import corpus_inputs
@@ -26,6 +27,7 @@ from stemnet.steps.write_results import RESULTS, result_inputs
 from stemnet.units import registry
 from stemnet.utils.cache import cached_by_file
 from stemnet.utils.datadir import AUDIO_FILES, WRITTEN_TEXT, Utterance, load_data_dir
+from stemnet.utils.errors import StemnetError
 
 TRAIN, DEV, TEST = (Path("data", name) for name in ("train", "dev", "test"))
 HELD_OUT = [DEV / "text", TEST / "text"]
@@ -46,8 +48,14 @@ def text(settings: Settings) -> Iterator[Task]:
         "text transcripts", settings, TRAIN, TEXTS / "transcripts", held_out=HELD_OUT, reads=reads
     )
     for name, source in _general_texts(settings).items():
-        yield GENERAL_TEXT.task(f"text {name}", settings, source, TEXTS / name, held_out=HELD_OUT)
+        yield GENERAL_TEXT.task(
+            f"text {name}", settings, source, TEXTS / name, held_out=[DEV / WRITTEN_TEXT, TEST / WRITTEN_TEXT]
+        )
     for system in all_systems(settings):
+        if system.text_share < 1 and not _general_texts(settings) and TRAIN.exists():
+            raise StemnetError(
+                "experiments.text_shares takes parts of the general text, and there is none: set lm.texts"
+            )
         for name in _general_texts(settings) if system.text_share < 1 else ():
             part = _part(name, system.text_share)
             yield SAMPLE.task(f"text {part.name}", settings, TEXTS / name, part, share=system.text_share)
@@ -211,7 +219,8 @@ def _general_texts(settings: Settings) -> dict[str, Path]:
     names = {"transcripts": Path(), "held_out_words": Path()}
     for source in dict.fromkeys([*sorted(Path("data/texts").glob("[!.]*")), *settings.lm.texts]):
         name = re.sub(r"[^A-Za-z0-9-]+", "_", source.name.partition(".")[0]) or "text"
-        names[f"{name}_{len(names)}" if name in names else name] = source
+        numbered = (f"{name}_{number}" for number in count(2))
+        names[next(free for free in chain([name], numbered) if free not in names)] = source
     return dict(list(names.items())[2:])
 
 

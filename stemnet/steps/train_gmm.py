@@ -31,7 +31,7 @@ def train_gmm(
     train_step(blank, previous, run.executor)
 
 
-GMM = Step(train_gmm, settings=["gmm"])
+GMM = Step(train_gmm, settings=["gmm", "-gmm.most_unaligned"])
 
 if __name__ == "__main__":
     run_alone(GMM)

@@ -22,6 +22,7 @@ from stemnet.report.tables import Row, write_csv
 from stemnet.report.versions import read_versions
 from stemnet.steps.write_results import result_rows
 from stemnet.utils.config import PACKAGE, defaults
+from stemnet.utils.tables import read_table
 
 DATA, EXPERIMENTS = Path("data"), Path("experiments")
 SETS = "train", "dev", "test"
@@ -48,6 +49,7 @@ def write_report(out: Path, *, text: list[Path], run: Run) -> None:
         p_value=paired_bootstrap(best.references, best.hypotheses, others[0].hypotheses) if others else None,
         synthetic=settings.corpus.name == "demo",
         own_language_model=any(system.settings.lm.arpa for system in systems),
+        undecoded=len(read_table(_failures(systems[0]))),
         sets={name: summarise_set(DATA / name) for name in SETS},
         dropped=read_dropped(DATA / "dropped.tsv")
         + read_left_out(unaligned, DATA / "train", f"{unaligned}: the audio does not fit the transcript"),
@@ -69,7 +71,8 @@ def report_inputs(settings: Settings) -> list[Path]:
     systems = main_systems(settings)
     plots = [EXPERIMENTS / f"{name}.{kind}" for name in experiment_systems(settings) for kind in ("csv", "svg")]
     corpus = [*(DATA / name for name in SETS), DATA / "dropped.tsv", systems[0].gmm / "unaligned.txt"]
-    return [Path("results.json"), *(system.scored for system in systems), *plots, *corpus, *_histories(settings)]
+    decoded = [path for system in systems for path in (system.scored, _failures(system))]
+    return [Path("results.json"), *decoded, *plots, *corpus, *_histories(settings)]
 
 
 def _write_breakdowns(systems: list[System], outputs: Outputs, labels: Mapping[str, Mapping], folder: Path) -> None:
@@ -97,8 +100,12 @@ def _experiment(name: str, systems: list[System]) -> Experiment:
 
 def _number(cell: str) -> object:
     with suppress(ValueError):
-        return float(cell)
+        return int(cell) if cell.isdecimal() else float(cell)
     return cell or None
+
+
+def _failures(system: System) -> Path:
+    return system.decoded("test") / "failed.txt"
 
 
 def _histories(settings: Settings) -> list[Path]:
@@ -109,7 +116,7 @@ def _histories(settings: Settings) -> list[Path]:
 def _seconds(settings: Settings) -> dict[str, dict[str, float]]:
     from stemnet.steps.stages import STAGES  # which imports this step
 
-    stages = {f"{stage.number} {stage.name}": stage.tasks(settings) for stage in STAGES[:-1]}
+    stages = {f"{stage.number} {stage.name}": stage.tasks(settings) for stage in STAGES}
     return {name: {task.name: seconds_spent(task) for task in tasks} for name, tasks in stages.items() if tasks}
 
 

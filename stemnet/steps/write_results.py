@@ -23,7 +23,9 @@ class Experiment(NamedTuple):
 
 SEARCH_MEASURES = ["perplexity", "test_wer", "precision", "recall", "speed"]
 EXPERIMENTS = {
-    "vocabulary": Experiment("vocabulary", "unit", ["oov_rate", "perplexity", "graph_mb", "speed", "test_wer"]),
+    "vocabulary": Experiment(
+        "vocabulary", "unit", ["tokens", "oov_rate", "perplexity", "graph_mb", "speed", "test_wer"]
+    ),
     "stemmer": Experiment("stemmer", "unit", ["test_wer"], log_x=False),
     "text_size": Experiment("text_share", "vocabulary", ["oov_rate", "test_wer"]),
     "lm_weight": Experiment("lm_weight", "text_share", SEARCH_MEASURES, log_x=False),
@@ -54,6 +56,7 @@ def result_rows(system: System) -> list[Row]:
     settings = system.settings
     shared = {
         "vocabulary": lm["full_ngrams"][0] if settings.lm.arpa else settings.vocabulary,
+        "tokens": lm["full_ngrams"][0],
         "order": lm["order"],
         "oov_rate": lm.get("oov_rate"),
         "perplexity": lm.get("perplexity_per_word"),
@@ -109,7 +112,7 @@ def _summaries(system: System) -> list[Path]:
     return [folder / name for folder, name in zip(folders, names, strict=True)]
 
 
-RESULTS = Step(write_results, settings=["experiments", "units"])
+RESULTS = Step(write_results, settings=["experiments", "units", "vocabulary", "per_unit", "text", "neural.enabled"])
 
 if __name__ == "__main__":
     run_alone(RESULTS)

@@ -10,10 +10,10 @@ from stemnet.acoustic.estimation import moments, reestimate
 from stemnet.acoustic.front_end import FrontEnd, splice
 from stemnet.acoustic.model import read_model
 from stemnet.acoustic.passes import alignment_array
-from stemnet.acoustic.transcript_graph import build_graphs, read_lexicon, read_silence_phones
+from stemnet.acoustic.transcript_graph import build_graphs, read_lexicon, read_silence_phones, transition_states
 from stemnet.acoustic.transforms import apply_affine, fmllr_prior, fmllr_statistics, lda, mllt_statistics
-from stemnet.acoustic.viterbi import Aligner
-from stemnet.utils.kaldi_binary import read_matrices, read_matrix
+from stemnet.acoustic.viterbi import Aligner, align_evenly
+from stemnet.utils.kaldi_binary import alignment_entry, read_matrices, read_matrix
 from stemnet.utils.programs import run
 from stemnet.utils.tables import read_table
 
@@ -148,3 +148,12 @@ def test_kaldi_reads_our_model_and_we_read_its_copy(trained):
 
 def test_splicing_repeats_the_end_frames():
     assert splice(np.array([[1], [2]]), 1).tolist() == [[1, 1, 2], [1, 2, 2]]
+
+
+def test_the_flat_start_is_a_path_through_the_hmms(trained):
+    transitions, phones = trained.model.transitions, np.array([1, 11, 1])
+    states = transition_states(np.column_stack([phones] * 3), Path("exp/tri2/tree"), transitions)
+    flat = align_evenly(states[states >= 0], 52, transitions)
+    lengths = run(["ali-to-phones", "--write-lengths", MODEL, "ark:-", "ark,t:-"], stdin=alignment_entry("u", flat))
+    assert lengths.split() == b"u 1 20 ; 11 12 ; 1 20".split()
+    assert transitions.targets[flat[:20:4]].tolist() == [1, 2, 3, 4, -1]

@@ -1,5 +1,4 @@
 import gzip
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -38,9 +37,9 @@ def test_best_paths_are_those_of_lattice_best_path(tiny_work, tmp_path, weights)
 
 
 def start_search(work, graph="HCLG.fst"):
-    model, pdfs = Path("exp/tri3/final.mdl"), read_model(work / "exp/tri3/final.mdl").mixtures.pdf_count
+    model, pdfs = work / "exp/tri3/final.mdl", read_model(work / "exp/tri3/final.mdl").mixtures.pdf_count
     commands = alignment_commands(model, model.parent / "graph_word" / graph, Beams(beam=5, max_active=50), 10)
-    return Search(commands, pdfs, cwd=work), pdfs
+    return Search(commands, pdfs), pdfs
 
 
 def test_one_decoder_serves_many_batches_and_outlives_a_failed_utterance(tiny_work):
@@ -77,3 +76,10 @@ def test_the_sweep_ends_on_flat_and_on_ever_falling_errors_and_keeps_a_fixed_wei
 def test_chunks_join_in_order_around_one_that_failed():
     found = {"a-3": [("üç",)], "a-1": [("bir", "iki")]}
     assert join_pieces(found, {"a-1": "a", "a-2": "a", "a-3": "a"}) == {"a": [("bir", "iki", "üç")]}
+
+
+def test_the_death_of_the_rescorer_is_blamed_while_the_decoder_waits_for_input():
+    with pytest.raises(StemnetError, match="sh failed with status 3"):
+        Search([["cat"], ["sh", "-c", "head -c 9 > /dev/null; sleep 0.2; exit 3"]], 4).run(
+            [np.zeros((5, 4), np.float32)]
+        )

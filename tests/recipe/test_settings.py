@@ -4,6 +4,7 @@ import pytest
 
 from stemnet.recipe.settings import load_settings
 from stemnet.recipe.systems import all_systems, experiment_systems
+from stemnet.steps.stages import STAGES
 from stemnet.utils.errors import StemnetError
 
 
@@ -81,3 +82,14 @@ def test_experiments_share_every_folder_that_they_can():
     assert {system.units_name for system in systems["max_active"]} == {"word"}
     assert {system.graph_name for system in systems["max_active"]} == {"word", "word_lmtext10"}
     assert len({system.decoded("dev") for system in systems["max_active"]}) == 4
+
+
+def test_an_experiment_cannot_vary_what_a_ready_made_model_fixes():
+    with pytest.raises(StemnetError, match=r"which .*my\.arpa fixes"):
+        experiment_systems(load_settings("kaldi_data", ["lm.arpa=my.arpa", "experiments.vocabularies=[100]"]))
+
+
+def test_texts_of_one_name_each_get_a_folder():
+    settings = load_settings("kaldi_data", ["lm.texts=[news_2.txt,news.txt,old/news.txt.gz,transcripts.txt]"])
+    names = [task.name for task in STAGES[1].tasks(settings) if task.name.startswith("text")]
+    assert names == [f"text {name}" for name in ("transcripts", "news_2", "news", "news_3", "transcripts_2")]

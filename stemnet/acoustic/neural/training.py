@@ -17,7 +17,7 @@ from stemnet.utils.atomic import atomic_path
 from stemnet.utils.learning import Optimiser, choose_device
 from stemnet.utils.progress import note
 
-FRAMES_FOR_MOMENTS = 100_000
+SAMPLE_FRAMES = 100_000
 
 
 def train_network(
@@ -66,10 +66,12 @@ def _step(
 
 
 def _set_statistics(network: Network, examples: Examples) -> None:
-    sample = torch.from_numpy(examples.features[:: len(examples.pdfs) // FRAMES_FOR_MOMENTS + 1].astype(np.float32))
+    sample = torch.from_numpy(examples.features[:: len(examples.pdfs) // SAMPLE_FRAMES + 1].astype(np.float32))
     network.mean, network.deviation = sample.mean(0), sample.std(0).clamp(1e-3)
     # The floor keeps a pdf that was hardly seen from winning on its tiny prior.
-    counts = np.bincount(examples.pdfs, minlength=network.shape.pdfs) + 0.1 * len(examples.pdfs) / network.shape.pdfs
+    counts = np.full(network.shape.pdfs, 0.1 * len(examples.pdfs) / network.shape.pdfs)
+    for start in range(0, len(examples.pdfs), SAMPLE_FRAMES):
+        counts += np.bincount(examples.pdfs[start : start + SAMPLE_FRAMES], minlength=len(counts))
     network.log_priors = torch.from_numpy(np.log(counts / counts.sum())).float()
     network.exit.bias.data.copy_(network.log_priors)
 
