@@ -9,12 +9,12 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from stemnet.local.entries import gender_label, parse_seconds
+from stemnet.text.tags import drop_styling
 from stemnet.utils.errors import StemnetError
 from stemnet.utils.symbols import NOISE
 from stemnet.utils.textfile import read_blocks, read_lines
 
 _SRT_TIMES = re.compile(r"\d+:\d\d:\d\d[.,:]\d|.*-->")
-_SRT_STYLE = re.compile(r"</?(?:[ibu]|font)\b[^<>]*>|\{\\[^{}]*\}", re.IGNORECASE)
 # Praat reads only free-standing strings, numbers and <flags>. That is why its long and short formats are one.
 _PRAAT_TOKEN = re.compile(r'"((?:[^"]|"")*+)"|![^\n]*|(\S+)')
 _PRAAT_NUMBER = re.compile(r"[-+]?[\d.]+(?:[eE][-+]?\d+)?")
@@ -55,7 +55,7 @@ def _read_srt(path: Path) -> list[Cue]:
         start, _, rest = times.partition("-->")
         # Screen coordinates may follow the end time.
         span = _seconds(start.strip(), where), _seconds(next(iter(rest.split()), times), where)
-        cues.append(Cue(where, *span, html.unescape(_SRT_STYLE.sub("", " ".join(text)))))
+        cues.append(Cue(where, *span, html.unescape(drop_styling(" ".join(text)))))
     return cues
 
 

@@ -13,16 +13,17 @@ _ENGLISH_NAMES = dict(zip("abcdefghıijklmnopqrstuvwxyz", _ENGLISH.split(), stri
 
 # What the shape of an acronym does not tell, in Turkish lower case.
 _IN_ENGLISH = re.compile("bbc|cnn|cnbc|nbc|mtv|nba|fbı|cıa|ıbm|ımf|ıp|ıq|cd|dvd|dj|pc|cv|gps|hd|lcd|html|vpn")
-_IN_TURKISH = re.compile("ab|aa|aü|iü|gsyih")
-_AS_WORDS = {"rtük": "rütük", "aihm": "aihm"} | {
-    word.replace("i", "ı"): word for word in ("fifa", "fiba", "unicef", "iban", "covid", "iso", "sim", "pin", "unix")
+_IN_TURKISH = re.compile("ab|aa|aü|iü|eyt|gsyih")
+_AS_WORDS = {"rtük": "rütük", "aihm": "aihm", "tobb": "tobb"} | {
+    word.replace("i", "ı"): word
+    for word in ("bist", "fifa", "fiba", "unicef", "iban", "covid", "iso", "sim", "pin", "unix")
 }
-_INTERJECTION = re.compile("h+m+|m{3,}|ş{2,}t*|ps+t|br{2,}|şt|pf+")
+_INTERJECTION = re.compile("m*h+m+|m{2,}|h?ş{2,}t*|ps+t|br{2,}|[hp]?ş+t|pf+")
 
 _VOWEL = f"[{''.join(sorted(VOWELS))}]"
 _CONSONANT = f"[^{_VOWEL[1:]}"
 _ONSET = f"(?:[bdfgkpt]r|[bfgkp]l|s[kmnpt]|s[kpt]r|[cst]h|ps|{_CONSONANT})?"
-_CODA = f"(?:[lrn][bcçdfgkmnpsştvz]|y[klpt]|m[dp]|[sş][kpt]|[fhk]t|[kp]s|[cv]k|rh|ch|ll|ss|{_CONSONANT})?"
+_CODA = f"(?:[lrn][bcçdfgkmnpsştvz]|y[klpt]|m[dkpt]|[sş][kpt]|[fhkp]t|[kp]s|[cv]k|rh|ch|ll|ss|{_CONSONANT})?"
 _SYLLABLES = re.compile(f"(?:{_ONSET}{_VOWEL}{_CODA})+")
 # These suffixes follow only a vowel, so a consonant before them was read by its name.
 _AFTER_VOWEL = re.compile("y[aeıiuüdl]|n[ıiuü]n|s[ıiuü](?!z)")

@@ -11,7 +11,7 @@ from stemnet.text.letters import ALPHABET, CAPITALS, VOWELS, drop_circumflexes, 
 from stemnet.text.memo import Memo
 from stemnet.text.quantities import JOINT
 from stemnet.text.settings import TextSettings
-from stemnet.text.tags import mark_noise
+from stemnet.text.tags import drop_styling, mark_noise
 from stemnet.text.tokens import FULL_STOP, read_token
 from stemnet.utils.symbols import MARKER, NOISE, UNKNOWN, is_reserved
 
@@ -22,12 +22,19 @@ _GLUE = "\0"
 _QUOTE_GOES_ON = rf"(?<=[.!?…][\"”’)] )(?=[{ALPHABET}])"
 # The first look-behind rejects most spaces at once; only `saat` makes a joint after a letter.
 _JOINTS = re.compile(rf" (?<![{ALPHABET.replace('t', '')},] )(?:{JOINT}|{_QUOTE_GOES_ON})")
+# As in `İzmir' in`. After a closing quote, `de`, `da` and `ya` may be words.
+_SPACE_BEFORE_SUFFIX = re.compile(
+    r" (?<=\w['’] )(?=(?:n?[ıiuü]n|n?[dt][ae](?:n|ki)|(?:n[dt]|t|y?l)[ae]|ye|[yns]?[ıiuü]|[ae]|[dt][ıiuü]r|l[ıiuü]k?)"
+    r"(?![\w'’-]))"
+)
 _INVISIBLE = re.compile(r"\ufeff|\x1b\[[0-9;]*m")  # byte-order marks and terminal colours
 _CONTROL = re.compile("[\0-\x08\x0e-\x1b\x7f-\x9f]")
 _FINISHED = re.compile(f"[{ALPHABET} ]+")
+# `I` may be the capital of `i`, as in `Instagram` and `UNICEF`.
+_PLAIN_CAPITALS = CAPITALS.replace("I", "")
 # Most new tokens are a word that no rule touches, with some punctuation.
 _ORDINARY = re.compile(
-    rf"[(\"“]?([{ALPHABET}{CAPITALS.replace('I', '')}][{ALPHABET}]{{3,}}|[{CAPITALS}]{{6,}})"
+    rf"[(\"“]?([{ALPHABET}{_PLAIN_CAPITALS}][{ALPHABET}]{{3,}}|[{_PLAIN_CAPITALS}]{{6,}})"
     rf"(?:['’]([{ALPHABET}]+))?[)\"”]?[,;:]?(\.?)"
 )
 
@@ -56,7 +63,10 @@ class Normalizer:
             line = " ".join(_CONTROL.sub(" ", _INVISIBLE.sub("", line)).split())
         if not self.settings.normalize:
             return mark_noise(line, inside_tokens=False)
-        return _JOINTS.sub(_GLUE, mark_noise(unicodedata.normalize("NFC", line), inside_tokens=True))
+        line = unicodedata.normalize("NFC", drop_styling(line))
+        if "' " in line or "’ " in line:
+            line = _SPACE_BEFORE_SUFFIX.sub("", line)
+        return _JOINTS.sub(_GLUE, mark_noise(line, inside_tokens=True))
 
     def token(self, token: str) -> str:
         """The spoken words of one token."""

@@ -36,9 +36,15 @@ _UNIT = rf"(?:{any_of(UNITS)})(?![^\W_])|(?:{any_of(unit for unit in UNITS if le
 _SPACED_UNIT = rf"(?:{any_of(UNITS)})(?![^\W_]|\))"
 _LEADING_SIGN = "[%‰₺$€£¥]"
 # `3. Bu` ends a sentence, where `3. Ordu` does not.
-_OPENER = r"(?:Bu|Bun\w+|Şu|O|Ama|Ancak|Fakat|Ben|Biz|Sen|Siz|Onlar|Ve|Yani|Çünkü|Ayrıca|Sonra|Şimdi|Peki|Evet|Her)\b"
+_OPENER = (
+    r"(?:Bu|Bun\w+|Şu|O|On(?:a|u|un|lar)|(?:Bu|O)ra(?:[dy]a|sı)|(?:Ben|Biz)(?:im)?|(?:Sen|Siz)(?:in)?|Bir|Her|Hiç|Böyle"
+    r"|Ama|Ancak|Fakat|Oysa|Ve|Yani|Çünkü|Eğer|Ayrıca|Daha|Sonra|Şimdi|Artık"
+    r"|Ne|Neden|Niye|Nasıl|Nere[dy]e|Kim|Peki|Evet|Hayır|Tamam|Hadi|Haydi|Lütfen)\b"
+)
 _COUNTED = rf"(?= ?(?:[{ALPHABET}]|(?<!\d{{4}}\. )(?!{_OPENER})[{CAPITALS}]|\d+\.[ ,]))"
 _ORDINAL_END = rf"\.(?:(?:'|(?={NOMINAL}))(?P<suffix>{LETTER}+)|(?=,)|{_COUNTED})"
+# The vowel of `2,5'tan` shows that the writer says `buçuk`, not `beş`.
+_AFTER_HALF = re.compile("[^aeıioöuü]*[au]")
 
 # Besides digits and signs, these can start a rule.
 FIRST_LETTERS = "IVXxckm"
@@ -86,6 +92,8 @@ def _amount(match: re.Match[str]) -> str:
     if fraction and len(fraction) == 2 and unit in SMALL_CHANGE and not match["scale"]:
         change = [cardinal(int(fraction)), SMALL_CHANGE[unit]] if int(fraction) else []
         words = change if change and whole == cardinal(0) else [whole, unit, *change]
+    elif fraction == "5" and not (unit or match["scale"]) and _AFTER_HALF.match(match["suffix"] or ""):
+        words = ["yarım"] if whole == cardinal(0) else [whole, "buçuk"]
     else:
         decimals = ["virgül" if match["point"] == "," else "nokta", read_digits(fraction)] if fraction else []
         words = [whole, *decimals, match["scale"], unit]

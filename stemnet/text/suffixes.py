@@ -29,8 +29,8 @@ def attach(words: str, suffix: str | None) -> str:
             if letter in VOWELS:
                 letter = vowel = letter if position % 2 else _harmonise(letter, vowel)
             letters.append(letter)
-    if words.endswith("dört") and suffix[:1] in VOWELS:
-        words = words[:-1] + "d"
+    if words.endswith(("dört", "buçuk")) and suffix[:1] in VOWELS:
+        words = words[:-1] + {"t": "d", "k": "ğ"}[words[-1]]
     return f"{words}'{''.join(letters)}" if letters else words
 
 

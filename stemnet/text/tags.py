@@ -17,8 +17,14 @@ _TAG = (
     rf"\[(?=[^\[\]]{{0,59}}?{_LETTER})[^\[\]]{{1,60}}\]|\{{{_LETTER}[^{{}}]{{0,59}}\}}|</?{_LETTER}[^<>]{{0,59}}>"
     rf"|\(\([^()]{{0,60}}\)\)|\((?P<aside> ?{_LETTER}[^()\d]{{2,59}})\)"
 )
+_STYLING = re.compile(r"</?(?:[ibu]|font)(?:\s[^<>]*)?>|\{\\[^{}]*\}", re.IGNORECASE)
 _ANYWHERE = re.compile(_TAG)
 _BETWEEN_WORDS = re.compile(rf"(?<![^\s\]>+])(?:{_TAG})(?!\w)")
+
+
+def drop_styling(line: str) -> str:
+    """The italics, colours and positions of subtitles look like tags, but stand for no sound."""
+    return _STYLING.sub("", line) if "<" in line or "{" in line else line
 
 
 def mark_noise(line: str, *, inside_tokens: bool) -> str:

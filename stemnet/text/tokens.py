@@ -26,13 +26,15 @@ _CLOSED_BEFORE_SUFFIX = re.compile(rf"(?<=[\w$€₺%])(?:[)\"”»]{{1,2}}'?|''
 _ATTACHED = rf"(?:(?:'|(?={NOMINAL}))(?P<suffix>{LETTER}+))?"
 _SENTENCE_END = re.compile(r"[.!?][\"”»')\]]{0,3}(?:\[\d+\]){0,9}$")
 # No Turkish word starts with these sounds: the capital is that of a foreign or hastily typed `i`.
-_UNDOTTED_I = re.compile("I(?=[bcdmn][a-z]|stanbul|zmir)")
+_UNDOTTED_I = re.compile("I(?=[bcdmn][a-z]|[b-df-hj-np-tv-zçğş]+[eiöü]|stanbul|STANBUL|talya|srail|spanya|ran$)")
+# As in `Misak-ı Millî`.
+_IZAFET_HYPHEN = re.compile(rf"-(?<=(?:{LETTER}|'){LETTER}{{2}}-)(?=y?[ıiuü](?![\w'-]))")
 _ENDS_SENTENCES = frozenset({"vb", "vs", "vd", "şti", "yy"})
 
 
 def read_token(token: str) -> list[str]:
     """Lower-case words with their apostrophes and circumflexes, `NOISE`, and `FULL_STOP` where a sentence ends."""
-    token = _CLOSED_BEFORE_SUFFIX.sub("'", clean(token))
+    token = _CLOSED_BEFORE_SUFFIX.sub("'", _IZAFET_HYPHEN.sub("", clean(token)))
     words: list[str] = []
     position = read_up_to = 0
     while position < len(token):

@@ -66,6 +66,13 @@ TÜRK HALK MÜZİĞİ ODTÜ'DE FIFA | türk halk müziği odtüde fifa
 n'oldu O'Neill Lynch'in hmm | noldu oneill lynchin hmm
 \x1b[32mYeşil\x1b[0m | yeşil
 ali@okul.edu.tr | ali et okul nokta edu nokta tere
+Iyi Işte Israil'e Isı Irak UNICEF XXVIII | iyi işte israile ısı ırak unicef yirmi sekiz
+İzmir' in Van’ dan 'Nutuk' de 'eski' ev | izmirin vandan nutuk de eski ev
+Kur'an-ı Kerim, Misak-ı Millî, 5/a-i | kuranı kerim misakı milli beş a i
+2,5'tan 3,5'a 0,5'u 2,5'lik | iki buçuktan üç buçuğa yarımı iki virgül beşlik
+Saat 3. Neden? Oda 12. Oraya git. | saat üç neden oda on iki oraya git
+SEMT ZAPT BIST TOBB EYT'li | semt zapt bist tobb eyeteli
+Mm, mhm, pşt! 5 mm | mm mhm pşt beş milimetre
 olur.[12] Ar&Ge (dahil) | olur ar ve ge dahil
 """
 
@@ -113,6 +120,11 @@ def test_apostrophes_and_circumflexes_can_be_kept():
 def test_tags_are_noise(tag, normalize):
     assert normalizer(normalize=normalize).transcript(f"ben {tag} geldim") == f"ben {NOISE} geldim"
     assert normalizer(normalize=normalize).words(f"{tag} ben {tag}") == "ben"
+
+
+def test_the_styling_of_subtitles_is_neither_noise_nor_words():
+    line = '{\\an8}<i>Gel</i> <font color="#ff0">Ali</font>\'ye <breath> <B>b</B>ak'
+    assert normalizer().transcript(line) == f"gel aliye {NOISE} bak"
 
 
 def test_a_broken_off_word_is_noise_but_a_list_number_is_not():
