@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from stemnet.lm.arpa import arpa_bytes, read_arpa, write_arpa
-from stemnet.lm.corpus import ARPA_HEADER, Corpus, vocabulary_of
+from stemnet.lm.corpus import Corpus, vocabulary_of
 from stemnet.lm.kneser_ney import train
 from stemnet.lm.memory import Memory
 from stemnet.lm.mixing import mix, tune_weights
 from stemnet.lm.model import NgramModel
 from stemnet.lm.pruning import prune
 from stemnet.text.counts import commonest, weighted_counts
+from stemnet.text.sources import ARPA_HEADER
 from stemnet.utils.errors import StemnetError
 from stemnet.utils.progress import note
 from stemnet.utils.textfile import read_blocks, read_lines

@@ -13,6 +13,7 @@ from stemnet.lm.memory import Memory
 from stemnet.lm.model import SYMBOLS, model_vocabulary, sentence_marks
 from stemnet.lm.trie import ABSENT
 from stemnet.lm.words import LINE_END, WordTable, as_bytes
+from stemnet.text.sources import ARPA_HEADER
 from stemnet.utils.errors import StemnetError
 from stemnet.utils.progress import note
 from stemnet.utils.symbols import RESERVED, UNKNOWN, is_reserved
@@ -24,7 +25,6 @@ MAX_TOKENS = 2_000_000_000
 CAPITAL_UNKNOWN = "<UNK>"
 SYMBOL_INITIALS = "<#"
 CONTROL_CHARACTER = re.compile(r"[\x00-\x1f]")
-ARPA_HEADER = re.compile(r"\\data\\\s+ngram\s+1\s*=")
 WORDS_PER_BLOCK = 1 << 22
 
 

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from stemnet.local.entries import Corpus, Entry
 from stemnet.local.manifest import read_manifest
-from stemnet.local.paths import AUDIO_SUFFIXES, by_set, cover, name_of, visible_files
+from stemnet.local.paths import AUDIO_SUFFIXES, by_set, cover, name_of
 from stemnet.local.settings import CorpusSettings
 from stemnet.local.subtitles import read_cues
 from stemnet.utils.errors import StemnetError
 from stemnet.utils.executor import Executor
+from stemnet.utils.folders import visible_files
 from stemnet.utils.textfile import read_lines
 
 # Of several transcripts of one recording, the one that tells most comes first.

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from stemnet.local.entries import SET_NAMES, as_id, look_up
 from stemnet.utils.errors import StemnetError
+from stemnet.utils.folders import visible_files as visible_files
 
 AUDIO_SUFFIXES = (
     *(".wav", ".flac", ".mp3", ".opus", ".ogg", ".oga", ".sph", ".m4a", ".aac", ".wma", ".aif", ".aiff", ".amr"),
     *(".mp4", ".mkv", ".webm", ".mov", ".avi"),
 )
 MANY_FILES = 50
-WORK_FOLDER_FILES = {"path.sh", "settings.yaml"}
 
 
 def find_file(name: str, folders: Iterable[Path]) -> Path | None:
@@ -23,20 +23,6 @@ def find_file(name: str, folders: Iterable[Path]) -> Path | None:
     spellings = dict.fromkeys([name, portable, *(unicodedata.normalize(form, portable) for form in ("NFC", "NFD"))])
     candidates = (folder / spelling for folder in folders for spelling in spellings)
     return next((path for path in candidates if os.path.isfile(path)), None)  # noqa: PTH113 (raises on a long name)
-
-
-def visible_files(root: Path) -> list[Path]:
-    """Every file below `root`, through links too, but not hidden ones or those of a run's work folder."""
-    files, seen = [], set()
-    for name, folders, names in os.walk(root, followlinks=True):
-        folder = Path(name)
-        if folder.resolve() in seen or (folder != root and WORK_FOLDER_FILES.issubset(names)):
-            folders.clear()
-            continue
-        seen.add(folder.resolve())
-        folders[:] = sorted(own for own in folders if not own.startswith((".", "__MACOSX")))
-        files += [folder / own for own in sorted(names) if not own.startswith(".")]
-    return files
 
 
 def name_of(path: Path) -> str:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from stemnet.local.paths import cover, visible_files
+from stemnet.local.paths import cover
 from stemnet.local.settings import CorpusSettings
 from stemnet.utils.download import Download, fetch_unpacked
 from stemnet.utils.errors import StemnetError
+from stemnet.utils.folders import visible_files
 from stemnet.utils.kaldi_install import cache_folder
 from stemnet.utils.textfile import read_lines
 

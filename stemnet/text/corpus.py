@@ -70,21 +70,13 @@ def prepare_text(
     return summary
 
 
-def prepare_lines(
-    lines: Iterable[str],
-    target: Path,
-    *,
-    settings: TextSettings,
-    executor: Executor,
-    min_word_count: int = 0,
-    exclude: Collection[str] = (),
-) -> TextSummary:
+def prepare_lines(lines: Iterable[str], target: Path, *, settings: TextSettings, executor: Executor) -> TextSummary:
     """`prepare_text` for transcripts, each of which stays one sentence."""
     single_lines = (line.replace("\n", " ") + "\n" for line in lines)
     blocks = iter(lambda: "".join(islice(single_lines, _LINES_PER_SHARD)), "")
-    prepare = partial(_prepare_block, settings, frozenset(exclude), False)
+    prepare = partial(_prepare_block, settings, frozenset(), False)
     with atomic_path(target) as partial_target:
-        return _write(executor.map(prepare, blocks), partial_target, settings, min_word_count)
+        return _write(executor.map(prepare, blocks), partial_target, settings, min_word_count=0)
 
 
 def _prepare_block(settings: TextSettings, exclude: frozenset[str], split: bool, block: str) -> _Shard:

@@ -7,23 +7,21 @@ from itertools import chain
 from pathlib import Path
 
 from stemnet.utils.errors import StemnetError
+from stemnet.utils.folders import visible_files
 from stemnet.utils.textfile import BLOCK_SIZE, read_blocks
 
 _HTML_SUFFIXES = frozenset({".html", ".htm", ".xhtml"})
 _HTML_START = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)", re.IGNORECASE)
-_ARPA_HEADER = re.compile(r"\\data\\\s+ngram\s+1\s*=")
+ARPA_HEADER = re.compile(r"\\data\\\s+ngram\s+1\s*=")
 _UNSPOKEN = frozenset({"script", "style", "noscript", "template", "svg", "nav", "select"})
 _INLINE = re.compile("a|abbr|b|bdi|big|cite|code|em|font|i|ins|mark|q|s|small|span|strong|sub|sup|time|tt|u|wbr")
 
 
 def text_files(source: Path) -> list[Path]:
-    """The file itself, or all that are under a folder and not hidden, in the order of their names."""
+    """The file itself, or the visible files of a folder, in the order of their names."""
     if not source.exists():
         raise StemnetError(f"the text {source} does not exist: correct its path")
-    if not source.is_dir():
-        return [source]
-    files = (path for path in source.rglob("*") if path.is_file())
-    return sorted(path for path in files if not any(part[0] == "." for part in path.relative_to(source).parts))
+    return sorted(filter(Path.is_file, visible_files(source))) if source.is_dir() else [source]
 
 
 def read_text(files: Iterable[Path]) -> Iterator[str]:
@@ -43,7 +41,7 @@ def read_text(files: Iterable[Path]) -> Iterator[str]:
 def _read_file(path: Path) -> Iterator[str]:
     blocks = read_blocks(path)
     first = next(blocks, "")
-    if _ARPA_HEADER.search(first):
+    if ARPA_HEADER.search(first):
         raise StemnetError(f"{path} is an ARPA language model, not text: give it as lm.arpa")
     blocks = chain([first], blocks)
     if _HTML_SUFFIXES.intersection(map(str.lower, path.suffixes)) or _HTML_START.match(first):
@@ -75,8 +73,10 @@ class _Page(HTMLParser):
         self._end_paragraph(tag)
 
     def handle_endtag(self, tag: str) -> None:
-        if self._open_unspoken[-1:] == [tag]:
-            self._open_unspoken.pop()
+        # An end tag also closes whatever was left open inside it.
+        if tag in self._open_unspoken:
+            while self._open_unspoken.pop() != tag:
+                pass
         self._end_paragraph(tag)
 
     def handle_data(self, data: str) -> None:

@@ -42,6 +42,20 @@ def test_html_gives_its_running_text(prepare, name):
     assert prepare(page + "<script>if (a<b) c()</script><!-- not -->", name)[0] == ["gün aydın olsun", "bir", "iki"]
 
 
+def test_an_unclosed_menu_does_not_swallow_the_page(prepare):
+    assert prepare("<nav><select><option>Menü</nav><p>Haber", "page.html")[0] == ["haber"]
+
+
+def test_a_folder_includes_linked_folders_but_no_work_folder(tmp_path):
+    texts = {"news/a.txt": "Haber", "texts/b.txt": "Roman", "texts/work/path.sh": "x", "texts/work/settings.yaml": "x"}
+    for name, text in texts.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    (tmp_path / "texts/a").symlink_to(tmp_path / "news")
+    prepare_text(tmp_path / "texts", tmp_path / "out", settings=SETTINGS, executor=Executor())
+    assert (tmp_path / "out").read_text() == "haber\nroman\n"
+
+
 def test_a_folder_is_read_in_order_and_workers_change_nothing(tmp_path):
     (tmp_path / "texts/deep").mkdir(parents=True)
     (tmp_path / "texts/.hidden").write_bytes(b"\0")
@@ -78,9 +92,8 @@ def test_held_out_sentences_are_left_out_wherever_they_stand(prepare):
 
 def test_a_transcript_stays_one_sentence(tmp_path):
     lines = iter(["Gel. Git.", "<noise>", "Dur"])
-    summary = prepare_lines(lines, tmp_path / "out", settings=SETTINGS, executor=Executor(), exclude={"dur"})
-    assert (tmp_path / "out").read_text() == "gel git\n"
-    assert summary.excluded == {"dur": 1}
+    prepare_lines(lines, tmp_path / "out", settings=SETTINGS, executor=Executor())
+    assert (tmp_path / "out").read_text() == "gel git\ndur\n"
 
 
 def test_written_forms_ignore_sentence_starts_and_headings(prepare):
