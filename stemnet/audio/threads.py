@@ -1,4 +1,4 @@
-"""One BLAS thread for small matrices. More only wait for each other: on a busy machine that took ten times as long."""
+"""One BLAS thread for small matrices. More only wait for each other, and on a busy machine for long."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -102,7 +102,7 @@ def _label_columns(rows: list[Row]) -> list[str]:
 @lru_cache(maxsize=1024)
 def _heading(cell: str) -> str:
     name = re.sub(r"[\s-]+", "_", unicodedata.normalize("NFC", cell).strip())
-    return look_up(HEADINGS, name) or name.lower()
+    return look_up(HEADINGS, name) or name.replace("İ", "i").lower()
 
 
 def _by_column(row: Row) -> Row:

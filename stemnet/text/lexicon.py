@@ -26,13 +26,14 @@ def read_lexicon(path: Path) -> dict[str, list[Pronunciation]]:
     """Read `word [probability] phone...` lines. A repeated pronunciation keeps its highest probability."""
     entries: dict[str, dict[tuple[str, ...], float]] = {}
     for number, line in enumerate(read_lines(path), 1):
-        if not (fields := _COMMENT.sub("", line).split()):
+        entry = _COMMENT.sub("", line).strip()
+        if not (fields := entry.split()):
             continue
         word = _VARIANT.sub("", fields[0])
         if is_reserved(word) and word not in (UNKNOWN, NOISE):
             continue
         try:
-            phones, probability = _parse(line, fields)
+            phones, probability = _parse(entry, fields)
         except ValueError as error:
             raise StemnetError(f"{path}, line {number}: {error}") from None
         variants = entries.setdefault(word, {})
@@ -48,9 +49,9 @@ def write_lexicon(lexicon: Mapping[str, Sequence[Pronunciation]], path: Path) ->
     write_lines(path, (f"{word} {float(variant.probability)} {' '.join(variant.phones)}" for word, variant in entries))
 
 
-def _parse(line: str, fields: list[str]) -> Pronunciation:
+def _parse(entry: str, fields: list[str]) -> Pronunciation:
     word, *rest = fields
-    if " " in line.strip().partition("\t")[0].strip() and "\t" in line.strip() and not _NUMBER.fullmatch(rest[0]):
+    if " " in entry.partition("\t")[0].strip() and "\t" in entry and not _NUMBER.fullmatch(rest[0]):
         raise ValueError("the word before the tab holds a space: give each word a line of its own")
     numbers = 0
     # A whole number other than 0 and 1 is a phone, such as SAMPA's 2 and 9.

@@ -84,6 +84,11 @@ def test_a_manifest_gives_ids_sets_and_labels(root, files, imported):
     }
 
 
+def test_a_label_may_have_a_turkish_capital(root, files, pooled):
+    rows = ["id,audio,text,İl", "1,a.wav,x,Van", "2,a.wav,x,Van", "3,b.wav,x,Muş", "4,c.wav,x,Muş"]
+    assert pooled("folder", files(root, {"m.csv": "\n".join(rows)}))["3"].labels == {"il": "Muş"}
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -39,7 +39,7 @@ def test_each_turkish_letter_has_a_phone_of_its_own():
 
 def test_lexicons_of_every_common_layout_are_read(tmp_path):
     lines = [";;; CMU style", "READ  R IY D", "READ(2)\tR EH D # past", "", "ev 0.5 e v", "ev\t0,8\te v", "<eps> SIL"]
-    lines += ["su\t0.99\t0.1\t1.2\t1.0\ts u", "öl 2 l", "at\t0.3 a t", "ip 1\ti p"]
+    lines += ["su\t0.99\t0.1\t1.2\t1.0\ts u", "öl 2 l\t# SAMPA", "at\t0.3 a t", "ip 1\ti p"]
     (tmp_path / "lexicon").write_text("\r\n".join(lines), encoding="utf-16")
     lexicon = read_lexicon(tmp_path / "lexicon")
     assert lexicon == {
