@@ -1,14 +1,12 @@
 """The user's own Kaldi data folders, laid out as Kaldi's `validate_data_dir.sh` and `extract-segments` expect."""
 
 import re
-import shlex
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from stemnet.local.entries import Corpus, Entry, as_id, gender_label, parse_seconds
-from stemnet.local.paths import by_set, cover, find_file
+from stemnet.local.paths import by_set, command_arguments, cover, find_file
 from stemnet.local.settings import CorpusSettings
 from stemnet.utils.datadir import ShellCommand, label_files
 from stemnet.utils.errors import StemnetError
@@ -47,7 +45,7 @@ def inputs(settings: CorpusSettings) -> list[Path]:
     for folder in _folders(settings.existing_path()).values():
         tables += [folder / name for name in TABLES if (folder / name).is_file()] + list(label_files(folder).values())
         for _, _, value in read_entries(folder / "wav.scp"):
-            names = _arguments(value) if value.endswith("|") else [value]
+            names = command_arguments(value) if value.endswith("|") else [value]
             audio += [file for name in names if (file := find_file(name, [folder, settings.started_in]))]
     return tables + cover(audio)
 
@@ -63,13 +61,6 @@ def _folders(root: Path) -> dict[str, Path]:
     if missing := [str(f / name) for f in folders.values() for name in ("wav.scp", "text") if not (f / name).is_file()]:
         raise StemnetError(f"every data folder needs wav.scp and text: write {' and '.join(missing)}")
     return folders
-
-
-def _arguments(command: str) -> list[str]:
-    """The words of a command that may name its input."""
-    with suppress(ValueError):
-        return [word for part in command.split("|") for word in shlex.split(part)[1:] if not word.startswith("-")]
-    return []
 
 
 @dataclass
@@ -157,7 +148,9 @@ class _DataFolder:
     def _source(self, value: str) -> Path | ShellCommand | str:
         """The audio of a wav.scp entry, or what is wrong with it."""
         if value.endswith("|"):
-            local = any(not name.startswith("/") and find_file(name, [self.folder]) for name in _arguments(value))
+            local = any(
+                not name.startswith("/") and find_file(name, [self.folder]) for name in command_arguments(value)
+            )
             return ShellCommand(value[:-1].strip(), self.roots[0 if local else -1])
         if file := find_file(value, self.roots):
             return file

@@ -1,12 +1,15 @@
 """Finding the files that users' lists name."""
 
 import os
+import shlex
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from stemnet.local.entries import SET_NAMES, as_id, look_up
+from stemnet.utils.datadir import Utterance
 from stemnet.utils.errors import StemnetError
 from stemnet.utils.folders import visible_files as visible_files
 
@@ -23,6 +26,24 @@ def find_file(name: str, folders: Iterable[Path]) -> Path | None:
     spellings = dict.fromkeys([name, portable, *(unicodedata.normalize(form, portable) for form in ("NFC", "NFD"))])
     candidates = (folder / spelling for folder in folders for spelling in spellings)
     return next((path for path in candidates if os.path.isfile(path)), None)  # noqa: PTH113 (raises on a long name)
+
+
+def command_arguments(command: str) -> list[str]:
+    """The words of a command that may name its input."""
+    with suppress(ValueError):
+        return [word for part in command.split("|") for word in shlex.split(part)[1:] if not word.startswith("-")]
+    return []
+
+
+def audio_files(utterances: Iterable[Utterance]) -> list[Path]:
+    """The files that these utterances are read from, by a command of wav.scp too."""
+    files: set[Path | None] = set()
+    for audio in {utterance.audio for utterance in utterances}:
+        if isinstance(audio, Path):
+            files.add(audio)
+        else:
+            files.update(find_file(name, [audio.folder]) for name in command_arguments(audio.text))
+    return sorted(filter(None, files))
 
 
 def name_of(path: Path) -> str:

@@ -6,6 +6,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from stemnet.local.corpora import corpus_inputs
+from stemnet.local.paths import audio_files
 from stemnet.recipe.runner import Stage
 from stemnet.recipe.settings import Settings
 from stemnet.recipe.systems import LOCAL, NEURAL, System, all_systems, main_systems, percent
@@ -116,7 +117,7 @@ def features(settings: Settings) -> Iterator[Task]:
     sets = {TRAIN: (TRAIN, settings)}
     sets |= {_heard(folder, s.settings): (folder, s.settings) for s in all_systems(settings) for folder in (DEV, TEST)}
     for heard, (folder, own) in sets.items():
-        audio = sorted({u.audio for u in _utterances(folder) if isinstance(u.audio, Path)})
+        audio = audio_files(_utterances(folder))
         if heard != folder:
             yield CHUNKS.task(f"chunks {heard.name}", own, folder, heard, reads=_audio_tables(folder), recordings=audio)
         tables = [heard / name for name in ("feats.scp", "cmvn.scp", "utt2num_frames")]

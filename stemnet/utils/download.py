@@ -55,11 +55,12 @@ def fetch(download: Download, folder: Path) -> Path:
 
 
 def fetch_unpacked(download: Download, folder: Path, wanted: Callable[[str], bool] = lambda name: True) -> Path:
-    """The folder with the `wanted` files of a downloaded .tar.gz. The archive itself is not kept."""
+    """The folder with the `wanted` files of a downloaded .tar.gz. The archive stays only if the user put it there."""
     target = folder / download.name.removesuffix(".tar.gz").removesuffix(".tgz")
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / f".{target.name}.lock"):
         if not target.is_dir():
+            users_own = (folder / download.name).exists()
             archive, partial = fetch(download, folder), folder / f".{target.name}.unpacking"
             note(f"unpacking {archive}")
             shutil.rmtree(partial, ignore_errors=True)
@@ -68,7 +69,8 @@ def fetch_unpacked(download: Download, folder: Path, wanted: Callable[[str], boo
                 partial.replace(target)
             finally:
                 shutil.rmtree(partial, ignore_errors=True)
-            archive.unlink()
+            if not users_own:
+                archive.unlink()
     return target
 
 

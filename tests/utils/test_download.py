@@ -101,3 +101,10 @@ def test_a_bad_archive_leaves_nothing_behind(server, tmp_path, fault):
     with pytest.raises(StemnetError, match="cannot unpack"):
         fetch_unpacked(Download(server.url), tmp_path / "cache")
     assert sorted(path.name for path in tmp_path.rglob("*") if path.suffix != ".lock") == ["cache", "corpus.tar.gz"]
+
+
+def test_an_archive_that_the_user_put_there_is_kept(server, tmp_path):
+    own = tmp_path / Download(server.url).name
+    own.write_bytes(archive("a"))
+    assert (fetch_unpacked(Download(server.url), tmp_path) / "a").read_bytes() == CONTENT
+    assert own.exists()
