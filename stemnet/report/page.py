@@ -10,7 +10,7 @@ from typing import NamedTuple
 from stemnet.report.corpus import Dropped, SetSummary
 from stemnet.report.curves import Curve
 from stemnet.report.mistakes import Alignment, Confusions
-from stemnet.report.tables import Row, column_names
+from stemnet.report.tables import Row, column_names, title
 from stemnet.utils.atomic import write_lines
 
 SIGNIFICANT = 0.05
@@ -39,6 +39,7 @@ class Page:
     p_value: float | None  # of the difference on test between the first two
     synthetic: bool
     own_language_model: bool
+    undecoded: int  # test utterances, or chunks of them
     sets: Mapping[str, SetSummary]
     dropped: Sequence[Dropped]
     texts: Mapping[str, Row]  # the summary of each source of language-model text, the transcripts first
@@ -62,7 +63,7 @@ class Page:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        templates.filters |= {"figure": figure, "duration": duration, "columns": column_names}
+        templates.filters |= {"figure": figure, "duration": duration, "columns": column_names, "titled": title}
         templates.filters |= {"setting": _setting, "base64": lambda content: base64.b64encode(content).decode()}
         write_lines(path, [templates.get_template("page.html").render(vars(self), significant=SIGNIFICANT)])
 

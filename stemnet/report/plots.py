@@ -8,11 +8,11 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from stemnet.report.tables import Row
+from stemnet.report.tables import Row, title
 from stemnet.utils.atomic import atomic_path
 
 PANELS_ACROSS = 3
-PANEL_INCHES = (4.2, 3.2)
+PANEL_INCHES = (3.6, 2.9)
 # Shapes keep the lines apart in print, and for readers who cannot tell the colours.
 MARKERS = "osD^vP*X<>"
 # Users' names are not TeX; a fixed salt makes an SVG file the same on every run.
@@ -35,10 +35,10 @@ def line_plot(
     with rc_context(STYLE):
         figure = Figure(figsize=(PANEL_INCHES[0] * across + 1.5, PANEL_INCHES[1] * down), layout="constrained")
         for position, y in enumerate(ys, 1):
-            panel = figure.add_subplot(down, across, position, xlabel=x, ylabel=y)
+            panel = figure.add_subplot(down, across, position, xlabel=title(x), ylabel=title(y))
             _draw_lines(panel, list(lines.values()), x, y)
             _mark_x_axis(panel, {row[x] for row in rows}, log_x)
-        figure.legend(figure.axes[0].lines, list(lines), title=", ".join(keys), loc="outside right upper")
+        figure.legend(figure.axes[0].lines, list(lines), title=", ".join(map(title, keys)), loc="outside right upper")
         with atomic_path(path) as partial:
             figure.savefig(partial, dpi=120, metadata={"Date": None} if path.suffix == ".svg" else None)
 

@@ -11,6 +11,24 @@ Row = Mapping[str, Any]
 
 # A spreadsheet runs a cell that starts with one of these as a formula.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+# For plots and the page. CSV files keep the names, which scripts rely on.
+TITLES = {
+    "dev_wer": "Dev WER (%)",
+    "test_wer": "Test WER (%)",
+    "oov_rate": "Out of vocabulary (%)",
+    "perplexity": "Perplexity per word",
+    "graph_mb": "Graph (MB)",
+    "speed": "Speed (× real time)",
+    "precision": "Precision (%)",
+    "recall": "Recall (%)",
+    "lm_weight": "LM weight",
+    "max_active": "Most active states",
+    "text_share": "Share of the text",
+}
+
+
+def title(name: str) -> str:
+    return TITLES.get(name) or name.replace("_percent", " (%)").replace("_", " ").capitalize()
 
 
 def format_cell(value: object) -> str:
