@@ -3,13 +3,18 @@
 import ctypes
 import multiprocessing
 import os
+import pickle
 import signal
+import threading
+import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import ThreadPoolExecutor
+from multiprocessing import resource_tracker
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from stemnet.utils.errors import StemnetError
 from stemnet.utils.progress import track
@@ -19,7 +24,13 @@ Result = TypeVar("Result")
 
 # The order of a threaded sum depends on the number of threads, and so would the results.
 ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"], "1")
+MEMORY_CURE = "lower cluster.workers, or on a cluster raise cluster.memory_gb"
 PR_SET_PDEATHSIG = 1
+_LIBC = ctypes.CDLL(None)
+
+
+class Killed(StemnetError):
+    """A process was ended from outside, so the same work may well succeed another time."""
 
 
 class Executor:
@@ -50,17 +61,18 @@ class Executor:
 class PoolExecutor(Executor):
     """Keeps a bounded number of shards in flight on a pool of workers."""
 
-    def _submit(self, *call: Any) -> Future:
+    def _submit(self, function: Callable[[Shard], Result], shard: Shard) -> Callable[[], Result]:
+        """Start a shard, and return what waits for its result."""
         raise NotImplementedError
 
     def _results(self, function: Callable[[Shard], Result], shards: Iterable[Shard]) -> Iterator[Result]:
-        pending: deque[Future] = deque()
+        pending: deque[Callable[[], Result]] = deque()
         for shard in shards:
-            pending.append(self._submit(_call_in, Path.cwd(), function, shard))
+            pending.append(self._submit(function, shard))
             if len(pending) >= 3 * self.workers:
-                yield pending.popleft().result()
+                yield pending.popleft()()
         while pending:
-            yield pending.popleft().result()
+            yield pending.popleft()()
 
 
 class LocalExecutor(PoolExecutor):
@@ -68,46 +80,127 @@ class LocalExecutor(PoolExecutor):
 
     def __init__(self, workers: int | None = None) -> None:
         self.workers = workers or len(os.sched_getaffinity(0))
-        self._pool: ProcessPoolExecutor | None = None
+        self._threads, self._processes = ThreadPoolExecutor(self.workers), WorkerProcesses()
 
-    def _submit(self, *call: Any) -> Future:
-        if self._pool is None:
-            context = multiprocessing.get_context("spawn")
-            self._pool = ProcessPoolExecutor(self.workers, context, initializer=_start_worker, initargs=(os.getpid(),))
-        return self._pool.submit(*call)
-
-    def _results(self, function: Callable[[Shard], Result], shards: Iterable[Shard]) -> Iterator[Result]:
-        try:
-            yield from super()._results(function, shards)
-        except BrokenProcessPool:
-            self.close()
-            raise StemnetError("a worker was killed, probably for lack of memory: lower cluster.workers") from None
+    def _submit(self, function: Callable[[Shard], Result], shard: Shard) -> Callable[[], Result]:
+        reply = self._threads.submit(self._processes.call, pickle.dumps((Path.cwd(), function, shard)))
+        return lambda: reply.result().unpack()
 
     def close(self) -> None:
-        if self._pool is not None:
-            # A plain shutdown would wait for running shards, which after Ctrl-C can be minutes.
-            for process in list(self._pool._processes.values()):
-                process.kill()
-            self._pool.shutdown(cancel_futures=True)
-            self._pool = None
+        self._processes.close()
+        self._threads.shutdown(cancel_futures=True)
+
+
+class Reply(NamedTuple):
+    """A result or an exception, still pickled, so that whoever passes it on need not import its classes."""
+
+    failed: bool
+    content: bytes
+
+    @classmethod
+    def failure(cls, error: Exception) -> Self:
+        return cls(True, pickle.dumps(error))
+
+    def unpack(self) -> Any:
+        if self.failed:
+            raise pickle.loads(self.content)
+        return pickle.loads(self.content)
+
+
+class WorkerProcesses:
+    """A process for each thread that calls, which dies with that thread or after `idle_seconds` without work.
+
+    Each has a pipe of its own. A process pool shares one, and hangs when a worker is killed while writing to it.
+    """
+
+    def __init__(self, idle_seconds: float | None = None) -> None:
+        self._idle_seconds, self._lock, self._closed = idle_seconds, threading.Lock(), False
+        self._running: dict[int, tuple[BaseProcess, Connection]] = {}
+
+    def call(self, request: bytes) -> Reply:
+        """`request` is a pickle of a folder, and a function and a shard to run there."""
+        process, pipe = self._own()
+        try:
+            pipe.send_bytes(request)
+            reply = Reply(pipe.recv(), pipe.recv_bytes())
+        except (EOFError, OSError):
+            process.join()
+            return Reply.failure(ending("a worker", process.exitcode or -signal.SIGKILL))
+        if reply.failed:
+            # What it keeps between shards, such as a decoder, may be broken.
+            process.kill()
+            process.join()
+        return reply
+
+    def close(self) -> None:
+        """Do not wait for running shards, which after Ctrl-C could be minutes."""
+        with self._lock:
+            self._closed = True
+        for process, _ in self._running.values():
+            process.kill()
+        for process, _ in self._running.values():
+            process.join()
+
+    def _own(self) -> tuple[BaseProcess, Connection]:
+        thread, context = threading.get_ident(), multiprocessing.get_context("spawn")
+        with self._lock:
+            if self._closed:
+                raise RuntimeError("the executor is closed")
+            if thread not in self._running or not self._running[thread][0].is_alive():
+                ours, theirs = context.Pipe()
+                process = context.Process(target=_serve, args=(theirs, os.getpid(), self._idle_seconds), daemon=True)
+                # The worker inherits this mask, and so is deaf to an early Ctrl-C. Starting the tracker would undo it.
+                resource_tracker.ensure_running()
+                signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+                process.start()
+                theirs.close()
+                self._running[thread] = process, ours
+            return self._running[thread]
+
+
+def ending(name: str, status: int, memory_cure: str = MEMORY_CURE, details: str = "") -> StemnetError:
+    """What to tell the user of a process that ended with `status`, which is negative for a signal."""
+    if status == -signal.SIGKILL:
+        return Killed(f"{name} was killed, probably for lack of memory: {memory_cure}{details}")
+    if status < 0:
+        kind = Killed if status == -signal.SIGTERM else StemnetError
+        return kind(f"{name} was ended by signal {-status} ({signal.strsignal(-status)}){details}")
+    return StemnetError(f"{name} failed with status {status}{details}")
 
 
 def die_with_parent() -> None:
     """Have Linux kill this process when the thread that started it ends."""
-    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    _LIBC.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
-def _start_worker(driver: int) -> None:
+def _serve(pipe: Connection, parent: int, idle_seconds: float | None) -> None:
     die_with_parent()
-    if os.getppid() != driver:
-        os._exit(1)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.getppid() != parent:
+        return
+    # Ctrl-C is the driver's to handle. SIG_IGN would be inherited by the programs that shards start.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     os.environ.update(ONE_THREAD)
     from threadpoolctl import threadpool_limits
 
     threadpool_limits(1)
+    while pipe.poll(idle_seconds):
+        try:
+            failed, content = _answer(pipe.recv_bytes())
+            pipe.send(failed)
+            pipe.send_bytes(content)
+        except (EOFError, OSError):
+            return
 
 
-def _call_in(folder: Path, function: Callable[[Shard], Result], shard: Shard) -> Result:
-    os.chdir(folder)
-    return function(shard)
+def _answer(request: bytes) -> Reply:
+    try:
+        folder, function, shard = pickle.loads(request)
+        os.chdir(folder)
+        return Reply(False, pickle.dumps(function(shard)))
+    except MemoryError:
+        return Reply.failure(Killed(f"a worker ran out of memory: {MEMORY_CURE}"))
+    except Exception as error:
+        if not isinstance(error, StemnetError):
+            error.add_note(f"In the worker:\n{traceback.format_exc()}")
+        return Reply.failure(error)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from stemnet.utils.errors import StemnetError
-from stemnet.utils.executor import ONE_THREAD, die_with_parent
+from stemnet.utils.executor import MEMORY_CURE, ONE_THREAD, die_with_parent, ending
 from stemnet.utils.kaldi_install import program_folders
 
 Command = Sequence[object]
@@ -30,7 +30,7 @@ class Pipeline:
         kaldi: bool = True,
         stdin: Any = subprocess.PIPE,
         stdout: Any = subprocess.PIPE,
-        memory_cure: str = "lower cluster.workers",
+        memory_cure: str = MEMORY_CURE,
     ) -> None:
         self._commands = [[str(argument) for argument in command] for command in commands]
         self._log_path, self._memory_cure, self._start = log, memory_cure, time.monotonic()
@@ -50,8 +50,10 @@ class Pipeline:
                     preexec_fn=die_with_parent,
                     pipesize=1 << 18,
                 )
-            except FileNotFoundError:
+            except OSError as error:
                 self.kill()
+                if not isinstance(error, FileNotFoundError) or error.filename != command[0]:
+                    raise
                 raise StemnetError(f"the program {command[0]} was not found: install it, or add it to PATH") from None
             if self._processes and self._processes[-1].stdout:
                 self._processes[-1].stdout.close()
@@ -61,16 +63,20 @@ class Pipeline:
 
     def wait(self) -> None:
         """Wait for every program, and raise the failure that caused the others."""
+        # The first program may still be waiting for input after a later one has died.
+        if self.stdin:
+            with suppress(BrokenPipeError):
+                self.stdin.close()
         statuses = [process.wait() for process in self._processes]
-        self._log.seek(0)
-        tail = self._log.read().decode(errors="replace").splitlines()[1:]
-        self._log.write(f"# status {statuses} after {time.monotonic() - self._start:.1f} s\n".encode())
-        self.kill()
         failures = [(command[0], status) for command, status in zip(self._commands, statuses, strict=True) if status]
-        if failures:
-            # A broken pipe only echoes a failure further down, and so does a cut-off input after a kill.
-            program, status = min(failures, key=lambda f: (f[1] == -signal.SIGPIPE, f[1] != -signal.SIGKILL))
-            raise StemnetError(self._explain(program, status, tail))
+        try:
+            if failures:
+                # A broken pipe only echoes a failure further down, and so does a cut-off input after a signal.
+                raise self._explain(*min(failures, key=lambda f: (f[1] == -signal.SIGPIPE, f[1] > 0)))
+        finally:
+            with suppress(OSError):  # on a full disk, the failure matters more than this line
+                self._log.write(f"# status {statuses} after {time.monotonic() - self._start:.1f} s\n".encode())
+            self.kill()
 
     def kill(self) -> None:
         for process in self._processes:
@@ -81,12 +87,12 @@ class Pipeline:
                     pipe.close()
         self._log.close()
 
-    def _explain(self, program: str, status: int, lines: list[str]) -> str:
+    def _explain(self, program: str, status: int) -> StemnetError:
         where = f" (log: {self._log_path.absolute()})" if self._log_path else ""
-        if status == -signal.SIGKILL:
-            return f"{program} was killed, probably for lack of memory: {self._memory_cure}{where}"
+        self._log.seek(0)
+        lines = [] if status == -signal.SIGKILL else self._log.read().decode(errors="replace").splitlines()[1:]
         shown = [line for line in lines if line.startswith(("ERROR", "FATAL"))] or lines
-        return "\n  ".join([f"{program} failed with status {status}{where}", *shown[-LOG_LINES_SHOWN:]])
+        return ending(program, status, self._memory_cure, "\n  ".join([where, *shown[-LOG_LINES_SHOWN:]]))
 
 
 def run(*commands: Command, stdin: bytes = b"", **options: Any) -> bytes:

@@ -1,0 +1,43 @@
+import errno
+import os
+import shutil
+from types import SimpleNamespace
+
+import pytest
+
+from stemnet.utils.atomic import atomic_path, write_bytes, write_lines
+from stemnet.utils.errors import StemnetError
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    write_lines(tmp_path / "new/a.txt", ["eski"])
+    with pytest.raises(ZeroDivisionError):
+        write_lines(tmp_path / "new/a.txt", (str(1 / n) for n in (1, 0)))
+    assert {path.name: path.read_text() for path in (tmp_path / "new").iterdir()} == {"a.txt": "eski\n"}
+
+
+def test_two_writers_with_one_process_id_do_not_mix(tmp_path):
+    with atomic_path(tmp_path / "a.gz") as first:
+        first.write_bytes(b"first")
+        write_bytes(tmp_path / "a.gz", b"second")
+        assert first.suffix == ".gz" and (tmp_path / "a.gz").read_bytes() == b"second"
+    assert (tmp_path / "a.gz").read_bytes() == b"first"
+
+
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with os.fdopen(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        write_bytes(tmp_path / "pipe", b"ses")
+        assert reader.read() == b"ses" and (tmp_path / "pipe").is_fifo()
+
+
+@pytest.mark.parametrize("number", [errno.ENOSPC, errno.EDQUOT])
+def test_a_full_disk_is_named(tmp_path, number):
+    with pytest.raises(StemnetError, match=f"no room to write in {tmp_path}"), atomic_path(tmp_path / "a"):
+        raise OSError(number, os.strerror(number))
+
+
+def test_a_full_disk_is_found_behind_a_librarys_own_error(tmp_path, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(total=100, free=0))
+    with pytest.raises(StemnetError, match="the disk is full"), atomic_path(tmp_path / "a"):
+        raise RuntimeError("System error.")
