@@ -3,13 +3,14 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from stemnet.recipe.layers import flatten
 from stemnet.recipe.task import Task
-from stemnet.utils.atomic import PARTIAL_PREFIX, write_json
+from stemnet.utils.atomic import write_json
 
 ABSENT = "absent"
 REASONS_SHOWN = 3
@@ -19,18 +20,17 @@ Fingerprint = dict[str, dict[str, Any]]
 class Digests:
     """Digests of files' contents, remembered for as long as size, times and inode stay the same."""
 
-    def __init__(self, store: Path) -> None:
-        self._store = store
-        self._known: dict[str, list] = json.loads(store.read_bytes()) if store.exists() else {}
+    def __init__(self, store: Path, outputs: Container[str]) -> None:
+        """Of a folder in the work folder, only the `outputs` of tasks count: the user may keep notes there."""
+        self._store, self._outputs = store, outputs
+        self._known: dict[str, list] = read_state(store) or {}
 
     def of(self, path: Path) -> str:
         if path.is_dir() and path.is_absolute():
             return stamps(Path(folder, name) for folder, _, names in os.walk(path, followlinks=True) for name in names)
         if path.is_dir():
             # In a work folder, as in Kaldi, a sub-folder belongs to another step or holds logs.
-            files = sorted(
-                file for file in path.iterdir() if file.is_file() and not file.name.startswith(PARTIAL_PREFIX)
-            )
+            files = sorted(file for file in path.iterdir() if str(file) in self._outputs)
             return _digest([(file.name, self.of(file)) for file in files])
         if not path.exists():
             return ABSENT
@@ -43,6 +43,13 @@ class Digests:
 
     def save(self) -> None:
         write_json(self._store, self._known)
+
+
+def read_state(path: Path) -> Any:
+    """None where the file is out of reach, or was left empty by a power cut."""
+    with suppress(FileNotFoundError, NotADirectoryError, PermissionError, ValueError):
+        return json.loads(path.read_bytes())
+    return None
 
 
 def fingerprint(task: Task, digests: Digests) -> Fingerprint:

@@ -37,7 +37,11 @@ def work_path(settings: Settings) -> Path:
 def open_executor(settings: Settings) -> Executor:
     if settings.kaldi.root:
         os.environ["KALDI_ROOT"] = str(settings.kaldi.root)
-    return LocalExecutor(settings.cluster.workers)
+    if settings.cluster.scheduler == "local":
+        return LocalExecutor(settings.cluster.workers)
+    from stemnet.utils.cluster import ClusterExecutor  # Dask takes a second to load
+
+    return ClusterExecutor(settings.cluster, settings.cluster.workers or settings.shards)
 
 
 def run_stages(stages: Sequence[Stage], settings: Settings, first: int, last: int, *, force: bool) -> None:
@@ -83,19 +87,15 @@ def _run_stage(
     for _, group in groupby(tasks, key=lambda task: task.step if task.step.one_process else task.name):
         due = [(task, reason) for task in group if (reason := "--force" if force else records.why_run(task))]
         for task, reason in due:
-            note(f"{title}: {task.name}" + ("" if reason == "has not run yet" else f", because {reason}"))
-        begun = [records.begin(task, afresh=force) for task, _ in due]
-        calls = [task for task, _ in due]
-        side_by_side = any(task.step.one_process for task in calls)
-        times = executor.map(_timed, calls, stage.name) if side_by_side else (_timed(task, executor) for task in calls)
-        for task, state, seconds in zip(calls, begun, times, strict=True):
-            records.finish(task, state, seconds)
-        ran += len(calls)
+            note(f"{title}: {task.name}" + ("" if reason == work_folder.NEW else f", because {reason}"))
+        attempts = [records.begin(task, afresh=force) for task, _ in due]
+        if any(task.step.one_process for task, _ in due):
+            executor.run(work_folder.Attempt.run, attempts, stage.name)
+        else:
+            for attempt in attempts:
+                attempt.run(executor)
+        for attempt in attempts:
+            records.finish(attempt)
+        ran += len(attempts)
     skipped = "skipped, since nothing it depends on has changed" if tasks else "nothing to do with these settings"
     note(f"{title}: " + (f"done in {time.monotonic() - start:.1f} s" if ran else skipped))
-
-
-def _timed(task: Task, executor: Executor | None = None) -> float:
-    start = time.monotonic()
-    task.call(executor or Executor(), work_folder.scratch_folder(task))
-    return time.monotonic() - start

@@ -1,24 +1,28 @@
 """A run's folder: its lock, and the record of each finished task."""
 
-import json
 import os
 import shlex
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from stemnet.recipe.fingerprint import Digests, Fingerprint, differences, fingerprint
+from stemnet.recipe.fingerprint import Digests, Fingerprint, differences, fingerprint, read_state
 from stemnet.recipe.task import Task
-from stemnet.utils.atomic import PARTIAL_PREFIX, write_json, write_lines
+from stemnet.utils.atomic import PARTIAL_PREFIX, explaining_full_disk, write_json, write_lines
 from stemnet.utils.errors import StemnetError
+from stemnet.utils.executor import Executor
 from stemnet.utils.kaldi_install import program_folders
 
 FORMAT = 1
 STATE = Path(".stemnet")
+TASKS = STATE / "tasks"
+NEW = "it has not run yet"
 OUR_NAMES = "data", "mfcc", "exp", "model", "experiments", "path.sh", "results.json", "report.html", "settings.yaml"
 
 
@@ -26,7 +30,7 @@ OUR_NAMES = "data", "mfcc", "exp", "model", "experiments", "path.sh", "results.j
 def enter(work: Path) -> Iterator["Records"]:
     """Claim `work` and make it the current folder, so that Kaldi sees only short relative paths."""
     marker = work / STATE / "format.json"
-    if marker.exists() and json.loads(marker.read_bytes())["format"] > FORMAT:
+    if (found := read_state(marker)) and found["format"] > FORMAT:
         raise StemnetError(f"{work} was made by a newer stemnet: upgrade, or choose another folder with --work")
     if not marker.exists() and (taken := [name for name in OUR_NAMES if os.path.lexists(work / name)]):
         raise StemnetError(f"{work / taken[0]} was not made by stemnet, which would write there: choose another --work")
@@ -35,9 +39,11 @@ def enter(work: Path) -> Iterator["Records"]:
         lock = FileLock(work / STATE / "lock").acquire(blocking=False)
     except Timeout:
         raise StemnetError(f"another run is using {work}: wait for it, or choose another folder with --work") from None
-    with lock, chdir(work):
+    with lock, chdir(work), explaining_full_disk(Path()):
         write_json(STATE / marker.name, {"format": FORMAT})
-        yield Records()
+        records = Records()
+        yield records
+        records.save_digests()
 
 
 def write_path_script() -> None:
@@ -49,45 +55,80 @@ class Records:
     """Of the current folder. A task is done when its record holds today's fingerprint and its files exist."""
 
     def __init__(self) -> None:
-        self._digests = Digests(STATE / "digests.json")
+        self._outputs = {name for record in TASKS.glob("[!.]*.json") for name in _outputs(record)}
+        self._digests = Digests(STATE / "digests.json", self._outputs)
 
     def fingerprint(self, task: Task) -> Fingerprint:
         return fingerprint(task, self._digests)
 
     def why_run(self, task: Task) -> str:
         """Empty when the task is done."""
-        if not _record(task).exists():
-            return "was interrupted" if scratch_folder(task).exists() else "has not run yet"
-        record = json.loads(_record(task).read_bytes())
+        if not (record := read_state(_record(task))):
+            return "it was interrupted" if scratch_folder(task).exists() else NEW
+        # A copy may go on using the audio of its original, for as long as that is what was copied.
+        if "folder" in record and read_state(record["folder"] / _record(task)) != record:
+            return "the work folder has moved"
         missing = next((f"{name} is missing" for name in record["outputs"] if not Path(name).exists()), "")
         return differences(record, self.fingerprint(task)) or missing
 
-    def begin(self, task: Task, *, afresh: bool) -> tuple[Fingerprint, dict[str, tuple]]:
+    def begin(self, task: Task, *, afresh: bool) -> "Attempt":
         """Void the task's record, and keep its scratch folder only if that was begun on the same inputs."""
-        scratch, now = scratch_folder(task), self.fingerprint(task)
-        begun, stamp = scratch / "begun.json", {**now, "version": version("stemnet")}
-        if afresh or not begun.exists() or json.loads(begun.read_bytes()) != stamp:
+        attempt = Attempt(task, self.fingerprint(task), _record(task), scratch_folder(task))
+        begun, stamp = attempt.scratch / "begun.json", {**attempt.fingerprint, "version": version("stemnet")}
+        # Beside a record, a scratch folder is one whose removal was cut short.
+        if afresh or attempt.record.exists() or read_state(begun) != stamp:
             begun.unlink(missing_ok=True)
-            shutil.rmtree(scratch, ignore_errors=True)
+            shutil.rmtree(attempt.scratch, ignore_errors=True)
             write_json(begun, stamp)
-        _record(task).unlink(missing_ok=True)
-        return now, _files(task)
+        for partial in [path for output in task.writes for path in _partials(output)]:
+            if partial.is_dir():
+                shutil.rmtree(partial)
+            else:
+                partial.unlink(missing_ok=True)
+        if attempt.record.exists() or read_state(attempt.others) is None:
+            own = set(_outputs(attempt.record))
+            write_json(attempt.others, {name: stamp for name, stamp in _files(task).items() if name not in own})
+        attempt.record.unlink(missing_ok=True)
+        return attempt
 
-    def finish(self, task: Task, begun: tuple[Fingerprint, dict[str, tuple]], seconds: float) -> None:
-        then, before = begun
-        outputs = []
-        for name, stamp in _files(task).items():
-            if Path(name).name.startswith(PARTIAL_PREFIX):
-                Path(name).unlink()  # left by a run that was killed
-            elif before.get(name) != stamp and Path(name).suffix != ".log":
-                outputs.append(name)
-        write_json(_record(task), {**then, "outputs": outputs, "seconds": round(seconds, 2)})
+    def finish(self, attempt: "Attempt") -> None:
+        self._outputs.update(_outputs(attempt.record))
+        self.save_digests()
+        attempt.others.unlink()
+        shutil.rmtree(attempt.scratch, ignore_errors=True)
+
+    def save_digests(self) -> None:
         self._digests.save()
-        shutil.rmtree(scratch_folder(task), ignore_errors=True)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A task that has begun. Whoever runs it records it, so that it counts as done whatever befalls its neighbours."""
+
+    task: Task
+    fingerprint: Fingerprint
+    record: Path
+    scratch: Path
+
+    @property
+    def others(self) -> Path:
+        """Lists what lay among the outputs before the first attempt, and is the user's or another task's."""
+        return self.record.with_suffix(".others")
+
+    def run(self, executor: Executor | None = None) -> None:
+        start, others = time.monotonic(), read_state(self.others)
+        self.task.call(executor or Executor(), self.scratch)
+        files = _files(self.task).items()
+        outputs = [name for name, stamp in files if others.get(name) != stamp and not name.endswith(".log")]
+        record = {**self.fingerprint, "outputs": outputs, "seconds": round(time.monotonic() - start, 2)}
+        here = Path.cwd()
+        if any(os.fsencode(f"{here}/") in Path(name).read_bytes() for name in outputs if name.endswith("/wav.scp")):
+            record["folder"] = str(here)
+        write_json(self.record, record)
 
 
 def seconds_spent(task: Task) -> float:
-    return json.loads(_record(task).read_bytes())["seconds"] if _record(task).exists() else 0.0
+    return record["seconds"] if (record := read_state(_record(task))) else 0.0
 
 
 def scratch_folder(task: Task) -> Path:
@@ -95,9 +136,20 @@ def scratch_folder(task: Task) -> Path:
 
 
 def _record(task: Task) -> Path:
-    return STATE / "tasks" / f"{task.name.replace(' ', '.')}.json"
+    return TASKS / f"{task.name.replace(' ', '.')}.json"
 
 
-def _files(task: Task) -> dict[str, tuple]:
-    paths = [path for output in task.writes for path in (output, *output.rglob("*")) if path.is_file()]
-    return {str(path): (path.stat().st_ino, path.stat().st_mtime_ns) for path in paths}
+def _outputs(record: Path) -> list[str]:
+    return found["outputs"] if (found := read_state(record)) else []
+
+
+def _files(task: Task) -> dict[str, list[int]]:
+    paths = (path for output in task.writes for path in (output, *output.rglob("*")))
+    # Hidden files are an editor's, a file system's, or not yet whole.
+    found = {str(path): path.stat() for path in paths if not path.name.startswith(".") and path.is_file()}
+    return {name: [status.st_size, status.st_mtime_ns] for name, status in found.items()}
+
+
+def _partials(output: Path) -> list[Path]:
+    """What a killed run left half written."""
+    return [*output.parent.glob(f"{PARTIAL_PREFIX}*-{output.name}"), *output.rglob(f"{PARTIAL_PREFIX}*")]
