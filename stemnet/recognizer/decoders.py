@@ -9,16 +9,14 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from stemnet.acoustic.model import NETWORK
 from stemnet.decode.decoder import Decoder
 from stemnet.recognizer.folder import ACOUSTIC, GRAPH, LANG, ModelFolder
-from stemnet.utils.executor import PoolExecutor
-
-Result = TypeVar("Result")
+from stemnet.utils.executor import PoolExecutor, Result, Shard
 
 # Beside the graphs: scores in the pipes, and the search's tokens.
 WORKING_BYTES = 150e6
@@ -28,11 +26,7 @@ class DecoderPool(PoolExecutor):
     """Shards start in the order of their submission, so one may wait for an earlier one."""
 
     def __init__(self, model: ModelFolder, workers: int | None) -> None:
-        folder, settings = model.path, model.settings
-        # Without a G.carpa beside it, a decoder does not rescore.
-        lang = folder / (LANG if settings.rescore else GRAPH)
-        self._start_decoder = partial(Decoder, folder / ACOUSTIC, folder / GRAPH, lang, settings.decode)
-        self.workers = workers or _affordable_workers(model)
+        self._model, self.workers = model, workers or _affordable_workers(model)
         self._reset()
 
     def submit(self, function: Callable[..., Result], *arguments: Any) -> Future[Result]:
@@ -40,17 +34,15 @@ class DecoderPool(PoolExecutor):
             self._reset()  # threads do not survive a fork
         return self._threads.submit(function, *arguments)
 
-    def _submit(self, *call: Any) -> Future:
-        # Threads share the caller's current folder, and must not set it.
-        *_, function, shard = call
-        return self.submit(function, shard)
+    def _submit(self, function: Callable[[Shard], Result], shard: Shard) -> Callable[[], Result]:
+        return self.submit(function, shard).result
 
     @contextmanager
     def decoder(self) -> Iterator[Decoder]:
         """This thread's own. After a failure the next shard gets a new one."""
         decoders, thread = self._decoders, threading.current_thread()
         if thread not in decoders:
-            decoders[thread] = self._start_decoder()
+            decoders[thread] = _start_decoder(self._model)
         try:
             yield decoders[thread]
         except BaseException:
@@ -90,6 +82,18 @@ class _OneBlasThread:
 
 
 one_blas_thread = _OneBlasThread()
+
+
+def _start_decoder(model: ModelFolder) -> Decoder:
+    if (model.path / ACOUSTIC / NETWORK).exists():
+        import torch
+
+        # Unlike torch's own limit, OpenMP's holds for this thread alone. Torch sets it at its first call in a thread.
+        torch.get_num_threads()
+        threadpool_limits(1, "openmp")
+    # Without a G.carpa beside it, a decoder does not rescore.
+    lang = model.path / (LANG if model.settings.rescore else GRAPH)
+    return Decoder(model.path / ACOUSTIC, model.path / GRAPH, lang, model.settings.decode)
 
 
 def _affordable_workers(model: ModelFolder) -> int:

@@ -67,7 +67,7 @@ class ModelFolder:
             if size is not None and (not file.is_file() or file.stat().st_size != size):
                 raise StemnetError(f"{file} is missing, cut short or changed: copy the whole model folder again")
         try:
-            return cls(path.absolute(), ModelSettings.model_validate(header["settings"]), dict(header.get("card", {})))
+            return cls(path.absolute(), ModelSettings.model_validate(header["settings"]), header["card"])
         except ValidationError as error:
             problem = error.errors()[0]
             key = ".".join(map(str, ["settings", *problem["loc"]]))
@@ -142,6 +142,6 @@ def _read_header(folder: Path) -> dict[str, Any]:
         header = json.loads((folder / HEADER).read_bytes())
         if header["format"] > FORMAT:
             raise StemnetError(f"{folder} was made by a newer stemnet: upgrade stemnet")
-        return {**header, "files": dict(header["files"])}
+        return {**header, "files": dict(header["files"]), "card": dict(header.get("card", {}))}
     except (ValueError, KeyError, TypeError) as error:
         raise StemnetError(f"{folder / HEADER} is damaged or not stemnet's ({error}): copy it again") from None
