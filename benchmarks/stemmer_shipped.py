@@ -7,17 +7,22 @@ import argparse
 import re
 import tempfile
 from collections.abc import Iterator
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 
 from stemnet.stemmer.pairs import Pair, count_words, labels_of, read_pairs
+from stemnet.stemmer.roots import HARDENED, SHORTEST_ROOT, word_classes
 from stemnet.stemmer.settings import StemmerSettings
+from stemnet.stemmer.suffixes import split_ending
 from stemnet.stemmer.training import fit
 from stemnet.stemmer.words import fold_case
 from stemnet.utils.atomic import write_lines
 from stemnet.utils.textfile import read_lines
 
-UD_FILES = ["ud-boun/*-dev.conllu.gz", "ud-kenet/*.conllu.gz", "ud-penn/*.conllu.gz", "ud-framenet/*.conllu.gz"]
+BOUN = "ud-boun/tr_boun-ud-dev.conllu.gz"
+# These often take an inflected or passive form for a lemma (`sabırla`, `çekil`), so they yield to the other two.
+LOOSER_TREEBANKS = ["ud-kenet", "ud-penn", "ud-framenet"]
 # The demo is tested on the sentences of the web treebank whose positions are multiples of this.
 DEMO_STEP = 10
 
@@ -37,9 +42,15 @@ DERIVATIONS = {
     "Lang": "[cç].",
     "Rcp": ".?ş",
     "Inh": "y?.c.",
+    "Nonf": "y?.ş",
+    "Cau": "[ae]r",
 }
 # The others are put back only where another treebank has the result as a lemma.
-ALWAYS_KEPT = {"Make", "Ness", "Agt", "Lang", "Rtd", "Rcp", "Bcm"}
+ALWAYS_KEPT = {"Make", "Ness", "Agt", "Lang", "Rtd", "Rcp", "Bcm", "Acq", "Nonf", "Cau"}
+# What may follow a stem within another stem.
+LEXICAL = re.compile(r"(l[ıiuü]k?|s.z|[cç][ıiuü]k?|l[ae][nş]|y?.?ş|y?.c[ıiuü]|[gk][ıiuü]|s.l|d.ş){1,3}")
+# The Web Treebank has these two datives as their own lemmas. The counts outvote the network.
+PRONOUNS = {"bana": {"ben": 20}, "sana": {"sen": 20}}
 
 Sentence = list[str]
 
@@ -66,6 +77,25 @@ def with_derivations(sentence: Sentence, lemmas: set[str]) -> Iterator[str]:
     return map("\t".join, tokens)
 
 
+def consistent(pairs: list[Pair], strict: list[Pair]) -> list[Pair]:
+    """The pairs of new words, less those whose stem is a strict stem with inflections or a change of voice."""
+    words = labels_of(strict)
+    known = word_classes(words)
+
+    @cache
+    def is_inflected(stem: str) -> bool:
+        if stem in known:
+            return False
+        for end in range(SHORTEST_ROOT, len(stem)):
+            surface, rest = stem[:end], stem[end:]
+            for base in {surface, surface[:-1] + surface[-1].translate(HARDENED)}:
+                if base in known and split_ending(surface, rest, known[base]) and not LEXICAL.fullmatch(rest):
+                    return True
+        return False
+
+    return [pair for pair in pairs if pair.word not in words and not is_inflected(pair.stem)]
+
+
 def letters_of(text: str) -> str:
     return "".join(filter(str.isalpha, fold_case(text)))
 
@@ -73,8 +103,9 @@ def letters_of(text: str) -> str:
 def training_data(data: Path, scratch: Path) -> tuple[list[Pair], dict[str, int]]:
     """The pairs and the counts of unlabelled words, both without the demo's sentences."""
     treebanks = data / "treebanks"
-    pairs = read_pairs([path for pattern in UD_FILES for path in sorted(treebanks.glob(pattern))])
-    lemmas = {pair.stem for pair in pairs}
+    boun = read_pairs([treebanks / BOUN])
+    looser = read_pairs([path for name in LOOSER_TREEBANKS for path in sorted(treebanks.glob(f"{name}/*.conllu.gz"))])
+    lemmas = {pair.stem for pair in boun + looser}
     web = sentences_of(treebanks / "twt/web.conllu.gz")
     kept = [sentence for position, sentence in enumerate(web) if position % DEMO_STEP]
     kept += sentences_of(treebanks / "twt/wiki.conllu.gz")
@@ -84,7 +115,8 @@ def training_data(data: Path, scratch: Path) -> tuple[list[Pair], dict[str, int]
     mixed = read_lines(data / "text/mixed.txt.gz")
     write_lines(scratch / "mixed.txt", (line for line in mixed if letters_of(line) not in demo))
     texts = [data / "text/statutes.txt.gz", data / "text/news-train.txt", scratch / "mixed.txt"]
-    return pairs + read_pairs([scratch / "twt.conllu"]), count_words(texts)
+    strict = boun + read_pairs([scratch / "twt.conllu"])
+    return strict + consistent(looser, strict), count_words(texts)
 
 
 def main() -> None:
@@ -94,7 +126,9 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         pairs, text = training_data(arguments.data, Path(scratch))
-    fit(labels_of(pairs), "ranker", StemmerSettings.shipped("stemmer"), text).save(arguments.folder)
+    stemmer = fit(labels_of(pairs), "ranker", StemmerSettings.shipped("stemmer"), text)
+    stemmer.description.exceptions.update(PRONOUNS)
+    stemmer.save(arguments.folder)
 
 
 if __name__ == "__main__":

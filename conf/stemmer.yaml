@@ -12,7 +12,7 @@ stemmer:
   device: auto
 
   # The default: it ranks the cuts of a word. `epochs` is the length of one cycle of the learning rate.
-  ranker: {layers: 1, embedding: 32, state: 64, dropout: 0.2, epochs: 10, batch: 64, learning_rate: 0.006}
+  ranker: {layers: 1, embedding: 32, state: 64, dropout: 0.2, epochs: 6, batch: 64, learning_rate: 0.006}
   # Two encoder-decoders that spell the stem, with the sizes of "Stemming Turkish Words with LSTM Networks" (2019).
   attention: {layers: 1, embedding: 128, state: 128, dropout: 0.1, epochs: 4, batch: 128, learning_rate: 0.008}
   plain: {layers: 2, embedding: 32, state: 128, dropout: 0.0, epochs: 5, batch: 128, learning_rate: 0.008}

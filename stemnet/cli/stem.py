@@ -62,6 +62,7 @@ def stem(
 
     for rows in stem_text(Stemmer.load(model), read_blocks(file), root=root, suffixes=suffixes):
         sys.stdout.buffer.write(rows)
+        sys.stdout.buffer.flush()
 
 
 @app.command()

@@ -1,18 +1,19 @@
 """The candidate stems of a word, and what the training pairs and unlabelled text say about each."""
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import compress, count, repeat
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from stemnet.stemmer.alignment import Rewrite, rewrite_of, surface_cut
+from stemnet.stemmer.alignment import surface_cut
+from stemnet.stemmer.hashing import POWERS, code_points, ending_hashes, find, hashes_of, keys_of, start_hashes
 from stemnet.stemmer.network import Labels, by_length
+from stemnet.stemmer.rewrites import Rule, Variant, learn_rewrites
 
 # The columns of the table. Of the training words, how many have the string as their stem, as their ending, or as a
 # start that stops before, at or past the cut; how often text has it as a word, and with how many different endings.
@@ -25,102 +26,100 @@ PROFILE_BITS = 64
 PROFILE_LETTERS = 2
 # Starts that reach further past the cut would swell the table and say nothing new.
 REACH = 4
-# A rewrite that makes this many stems is a rule, and may make unheard-of ones.
-RULE_STEMS = 7
+# The kinds of candidate. Each rule is a kind of its own.
 UNCHANGED, SHORTENED, IRREGULAR, FIRST_RULE = range(4)
 
 
-class Rule(NamedTuple):
-    rewrite: Rewrite
-    next_letters: str
-
-
 class Candidates(NamedTuple):
-    """For each candidate: its word's place in the batch, its cut, its stem, and the number of its rule."""
+    """Arrays with an entry for each candidate. `words` are places in the batch; `rewrites` is for `Evidence.spell`."""
 
     words: np.ndarray
     cuts: np.ndarray
-    stems: list[str]
-    rules: np.ndarray
+    kinds: np.ndarray
+    rewrites: np.ndarray
+    stem_hashes: np.ndarray
+    ending_counts: np.ndarray
+    ending_bits: np.ndarray
 
 
 @dataclass
 class Evidence:
-    """A table of strings. Row 0 stands for every string that is not in it, and stays zero."""
+    """A table with a row for each of the sorted `keys`, and a last row of zeros for every other string."""
 
-    rows: dict[str, int]
+    keys: np.ndarray
     counts: np.ndarray
     profiles: np.ndarray
     profile_starts: list[str]
     rules: list[Rule]
-    variants: dict[str, list[str]]
+    variants: list[Variant]
 
     def __post_init__(self) -> None:
-        self._bits = {start: 1 << bit for bit, start in enumerate(self.profile_starts)}
-        self._rules_at: dict[str, list[tuple[int, Rewrite]]] = defaultdict(list)
-        for number, (rewrite, next_letters) in enumerate(self.rules, FIRST_RULE):
-            for letter in next_letters:
-                self._rules_at[rewrite.surface[-1] + letter].append((number, rewrite))
+        self._ending_rows = self.counts[:, ENDING].nonzero()[0]
+        self._ending_keys = self.keys[self._ending_rows]
+        self._start_keys = np.sort(keys_of(hashes_of(self.profile_starts)))
+        surfaces = hashes_of([variant.surface for variant in self.variants])
+        order = surfaces.argsort(kind="stable")
+        variants = [self.variants[number] for number in order]
+        self._surface_keys = keys_of(surfaces[order])
+        self._variant_stems = hashes_of([variant.stem for variant in variants])
+        self._shortened = np.array([variant.is_shortened for variant in variants], bool)
+        self._rewrites = [("", ""), *(rule[:2] for rule in self.rules), *variants]
 
     @classmethod
     def gather(cls, labels: Labels, text: Mapping[str, int]) -> Self:
-        marks = list(_marks(labels))
-        rows = {string: row for row, string in enumerate(dict.fromkeys(["\n", *(string for string, _ in marks)]))}
-        starts = Counter(string[:PROFILE_LETTERS] for string, column in marks if column == ENDING)
+        strings, columns = zip(*_marks(labels), strict=True)
+        keys, rows = np.unique(keys_of(hashes_of(strings)), return_inverse=True)
+        counts = np.zeros((len(keys) + 1, COLUMNS), np.int32)
+        np.add.at(counts, (rows, columns), 1)
+        starts = Counter(s[:PROFILE_LETTERS] for s, column in zip(strings, columns, strict=True) if column == ENDING)
         profile_starts = [start for start, _ in starts.most_common(PROFILE_BITS)]
-        counts = np.zeros((len(rows), COLUMNS), np.int32)
-        evidence = cls(rows, counts, np.zeros(len(rows), np.uint64), profile_starts, *_find_rules(labels))
-        evidence._tally(marks, 1)
-        evidence._observe({**dict.fromkeys(labels, 1), **text})
-        return evidence
-
-    def _count(self, string: str, column: int) -> int:
-        return self.counts.item(self.rows.get(string, 0), column)
+        evidence = cls(keys, counts, np.zeros(len(counts), np.uint64), profile_starts, *learn_rewrites(labels))
+        return evidence._with_text({**dict.fromkeys(labels, 1), **text})
 
     @contextmanager
     def without(self, labels: Labels) -> Iterator[None]:
         """Forget these pairs for a while, so that a training word looks as a new word will."""
-        marks = list(_marks(labels))
-        self._tally(marks, -1)
+        strings, columns = zip(*_marks(labels), strict=True)
+        cells = find(self.keys, hashes_of(strings)), np.array(columns)
+        np.subtract.at(self.counts, cells, 1)
         yield
-        self._tally(marks, 1)
+        np.add.at(self.counts, cells, 1)
 
     def candidates(self, words: Sequence[str]) -> Candidates:
         """Every start of every word, in order, and then the rewritten ones. The words have one length."""
-        length = len(words[0])
-        stems = [word[:cut] for word in words for cut in range(1, length + 1)]
-        places, rules = list(range(len(stems))), [UNCHANGED] * len(stems)
-        junctions = [word[cut - 1 : cut + 1] for word in words for cut in range(1, length + 1)]
-        for place in compress(count(), map(self._rules_at.__contains__, junctions)):
-            for number, (old, new) in self._rules_at[junctions[place]]:
-                if stems[place].endswith(old):
-                    stems.append(stems[place][: -len(old)] + new)
-                    places.append(place)
-                    rules.append(number)
-        for place in compress(range(len(junctions)), map(self.variants.__contains__, stems)):
-            surface = stems[place]
-            for stem in self.variants[surface]:
-                is_shortened = surface == stem[:-2] + stem[-1]
-                if self._count(stem, STEM) and (is_shortened or self._count(surface, AT_CUT)):
-                    stems.append(stem)
-                    places.append(place)
-                    rules.append(SHORTENED if is_shortened else IRREGULAR)
-        word_numbers, offsets = np.divmod(places, length)
-        return Candidates(word_numbers, offsets + 1, stems, np.array(rules))
+        points = code_points(words)
+        starts = start_hashes(points)
+        length = points.shape[1]
+        parts = [(np.arange(starts.size), UNCHANGED, 0, starts.ravel())]
+        for number, (in_word, in_stem, next_letters) in enumerate(self.rules):
+            word, offset = (points[:, :-1] == ord(in_word)).nonzero()
+            fits = (points[word, offset + 1, None] == code_points([next_letters])).any(axis=1)
+            word, offset = word[fits], offset[fits]
+            stems = starts[word, offset] + POWERS[offset] * ord(in_stem) - POWERS[offset] * ord(in_word)
+            parts.append((word * length + offset, FIRST_RULE + number, 1 + number, stems))
+        parts.append(self._variants_of(starts.ravel()))
+        places, kinds, rewrites, stems = map(
+            np.concatenate, zip(*(np.broadcast_arrays(*p) for p in parts), strict=True)
+        )
+        ending_counts, ending_bits = self._endings(points, starts)
+        word, offset = np.divmod(places, length)
+        return Candidates(word, offset + 1, kinds, rewrites, stems, ending_counts[places], ending_bits[places])
 
-    def describe(self, words: Sequence[str], candidates: Candidates) -> tuple[np.ndarray, np.ndarray]:
-        """Features [candidates, FEATURES], and packed profiles [candidates, PROFILE_BITS / 8].
+    def spell(self, word: str, cut: int, rewrite: int) -> str:
+        old, new = self._rewrites[rewrite]
+        return word[: cut - len(old)] + new
+
+    def describe(self, candidates: Candidates, length: int) -> tuple[np.ndarray, np.ndarray]:
+        """Features [candidates, FEATURES] and profiles [candidates, PROFILE_BITS], for words of this length.
 
         The word in hand counts as seen in text, as every training word is, and adds nothing to a stem's variety.
         """
-        length = len(words[0])
-        places = candidates.words * length + candidates.cuts - 1
-        stem_rows = self._find(candidates.stems)
-        ending_counts, ending_bits = self._endings(words, candidates)
-        stem, surface = self.counts[stem_rows], self.counts[stem_rows[places]]
-        word_frequency = self.counts[self._find(words), FREQUENCY][candidates.words]
+        rows = find(self.keys, candidates.stem_hashes)
+        stem = self.counts.take(rows, axis=0)
+        surface = stem.take(candidates.words * length + candidates.cuts - 1, axis=0)
+        word_frequency = stem[(candidates.words + 1) * length - 1, FREQUENCY]
         is_whole = candidates.cuts == length
-        counted = (word_frequency > 0) & (ending_counts > 0) & ~is_whole
+        counted = (word_frequency > 0) & (candidates.ending_counts > 0) & ~is_whole
         counts = [
             stem[:, STEM],
             np.maximum(stem[:, FREQUENCY], is_whole),
@@ -128,76 +127,77 @@ class Evidence:
             surface[:, BEFORE_CUT],
             surface[:, AT_CUT],
             surface[:, PAST_CUT],
-            ending_counts,
+            candidates.ending_counts,
             np.maximum(word_frequency, 1),
         ]
-        flags = [counts[0] > 0, counts[1] > 0, counts[5] > 0, ending_counts > 0, is_whole]
-        features = np.stack([*np.log1p(counts, dtype=np.float32) / 2, *flags], axis=1)
-        profiles = (self.profiles[stem_rows] | ending_bits).astype("<u8")
-        return features, profiles.view(np.uint8).reshape(len(places), -1)
+        flags = [counts[0] > 0, counts[1] > 0, counts[5] > 0, counts[6] > 0, is_whole]
+        features = np.stack([*np.log(np.array(counts, np.float32) + 1) / 2, *flags], axis=1)
+        profiles = (self.profiles[rows] | candidates.ending_bits).astype("<u8")
+        return features, np.unpackbits(profiles.view(np.uint8)).reshape(-1, PROFILE_BITS)
 
-    def _find(self, strings: Iterable[str]) -> np.ndarray:
-        return np.fromiter(map(self.rows.get, strings, repeat(0)), np.int64)
+    def _variants_of(self, starts: np.ndarray) -> tuple:
+        """The places, kinds, rewrites and hashes of the known stems that these starts may stand for."""
+        first = find(self._surface_keys, starts)
+        places = (first >= 0).nonzero()[0]
+        first = first[places]
+        sizes = self._surface_keys.searchsorted(self._surface_keys[first], "right") - first
+        numbers = np.arange(sizes.sum()) + np.repeat(first - (sizes.cumsum() - sizes), sizes)
+        places, stems, shortened = places.repeat(sizes), self._variant_stems[numbers], self._shortened[numbers]
+        attested = self.counts[find(self.keys, starts[places]), AT_CUT] > 0
+        kept = (self.counts[find(self.keys, stems), STEM] > 0) & (shortened | attested)
+        kinds = np.where(shortened, SHORTENED, IRREGULAR)
+        return places[kept], kinds[kept], 1 + len(self.rules) + numbers[kept], stems[kept]
 
-    def _endings(self, words: Sequence[str], candidates: Candidates) -> tuple[np.ndarray, np.ndarray]:
-        """How many training words have each candidate's ending, and that ending's bit in a profile."""
-        cuts = range(1, len(words[0]) + 1)
-        endings = [word[cut:] for word in words for cut in cuts]
-        counts = self.counts[self._find(endings), ENDING]
-        bits = np.zeros(len(endings), np.uint64)
-        known = counts.nonzero()[0]
-        bits[known] = [self._bits.get(endings[place][:PROFILE_LETTERS], 0) for place in known.tolist()]
-        places = candidates.words * len(cuts) + candidates.cuts - 1
-        return counts[places], bits[places]
+    def _endings(self, points: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For what follows each start: how many training words have that ending, and its bit in a profile."""
+        found = find(self._ending_keys, ending_hashes(starts)).ravel()
+        counts = self.counts[self._ending_rows[found], ENDING] * (found >= 0)
+        word, offset = np.divmod(counts.nonzero()[0], points.shape[1])
+        padded = np.pad(points, ((0, 0), (0, PROFILE_LETTERS)))
+        letters = padded[word[:, None], offset[:, None] + 1 + np.arange(PROFILE_LETTERS)]
+        numbers = find(self._start_keys, letters @ POWERS[:PROFILE_LETTERS])
+        bits = np.zeros(len(counts), np.uint64)
+        bits[counts > 0] = (numbers >= 0) << numbers.astype(np.uint64)
+        return counts, bits
 
-    def _tally(self, marks: list[tuple[str, int]], step: int) -> None:
-        strings, columns = zip(*marks, strict=True)
-        np.add.at(self.counts, (self._find(strings), columns), step)
-
-    def _observe(self, text: Mapping[str, int]) -> None:
+    def _with_text(self, text: Mapping[str, int]) -> Self:
         """Credit each word of the text to every candidate that leaves a known ending."""
-        stems, bits = [], []
+        credits = []
         for words in by_length(text, 4096):
             candidates = self.candidates(words)
-            ending_counts, ending_bits = self._endings(words, candidates)
-            known = ((ending_counts > 0) & (candidates.cuts < len(words[0]))).nonzero()[0]
-            stems += [candidates.stems[place] for place in known.tolist()]
-            bits.append(ending_bits[known])
-        for string in (*text, *stems):
-            self.rows.setdefault(string, len(self.rows))
-        self.counts = np.pad(self.counts, ((0, len(self.rows) - len(self.counts)), (0, 0)))
-        self.counts[self._find(text), FREQUENCY] = list(text.values())
-        stem_rows = self._find(stems)
-        self.counts[:, VARIETY] = np.bincount(stem_rows, minlength=len(self.rows))
-        self.profiles = np.zeros(len(self.rows), np.uint64)
-        np.bitwise_or.at(self.profiles, stem_rows, np.concatenate(bits))
+            known = (candidates.ending_counts > 0) & (candidates.cuts < len(words[0]))
+            credits.append((candidates.stem_hashes[known], candidates.ending_bits[known]))
+        stems, bits = map(np.concatenate, zip(*credits, strict=True))
+        hashes = hashes_of(list(text))
+        keys = np.unique(np.concatenate([self.keys, keys_of(hashes), keys_of(stems)]))
+        counts, profiles = np.zeros((len(keys) + 1, COLUMNS), np.int32), np.zeros(len(keys) + 1, np.uint64)
+        counts[keys.searchsorted(self.keys)] = self.counts[:-1]
+        counts[find(keys, hashes), FREQUENCY] = list(text.values())
+        rows = find(keys, stems)
+        counts[:, VARIETY] = np.bincount(rows, minlength=len(counts))
+        np.bitwise_or.at(profiles, rows, bits)
+        return replace(self, keys=keys, counts=counts, profiles=profiles)
 
     def save(self, path: Path) -> None:
-        # Sorted strings and whole columns compress best.
-        strings = sorted(list(self.rows)[1:])
-        order = np.append(0, self._find(strings))
-        rules = json.dumps([self.profile_starts, self.rules, self.variants])
-        np.savez_compressed(
-            path,
-            strings=np.frombuffer("\n".join(strings).encode(), np.uint8),
-            counts=np.ascontiguousarray(self.counts[order].T),
-            profiles=self.profiles[order],
-            rules=np.frombuffer(rules.encode(), np.uint8),
-        )
+        tables = {"gaps": np.diff(self.keys, prepend=np.uint64(0)), "counts": self.counts, "profiles": self.profiles}
+        strings = np.frombuffer(json.dumps([self.profile_starts, self.rules, self.variants]).encode(), np.uint8)
+        # Numbers compress best when their first bytes are stored together, then their second bytes, and so on.
+        planes = {name: table.view(np.uint8).reshape(len(table), -1).T.copy() for name, table in tables.items()}
+        np.savez_compressed(path, strings=strings, **planes)
 
     @classmethod
     def load(cls, path: Path) -> Self:
         with np.load(path) as arrays:
-            strings = ["\n", *arrays["strings"].tobytes().decode().split("\n")]
-            profile_starts, rules, variants = json.loads(arrays["rules"].tobytes())
-            return cls(
-                dict(zip(strings, range(len(strings)), strict=True)),
-                np.ascontiguousarray(arrays["counts"].T),
-                arrays["profiles"],
-                profile_starts,
-                [Rule(Rewrite(*rewrite), next_letters) for rewrite, next_letters in rules],
-                variants,
-            )
+            gaps, counts, profiles = (arrays[name].T.copy() for name in ("gaps", "counts", "profiles"))
+            profile_starts, rules, variants = json.loads(arrays["strings"].tobytes())
+        return cls(
+            gaps.view(np.uint64).cumsum(),
+            counts.view(np.int32),
+            profiles.view(np.uint64).ravel(),
+            profile_starts,
+            [Rule(*rule) for rule in rules],
+            [Variant(*variant) for variant in variants],
+        )
 
 
 def _marks(labels: Labels) -> Iterator[tuple[str, int]]:
@@ -208,29 +208,3 @@ def _marks(labels: Labels) -> Iterator[tuple[str, int]]:
             yield from ((stem, STEM), (word[cut:], ENDING), (word[:cut], AT_CUT))
             yield from ((word[:end], BEFORE_CUT) for end in range(1, cut))
             yield from ((word[:end], PAST_CUT) for end in range(cut + 1, min(cut + REACH, len(word)) + 1))
-
-
-def _find_rules(labels: Labels) -> tuple[list[Rule], dict[str, list[str]]]:
-    """The rewrites that may make any stem, and the known stems that other surfaces may stand for."""
-    uses = defaultdict(list)
-    for word, stems in labels.items():
-        for stem in stems:
-            if not word.startswith(stem):
-                cut = surface_cut(word, stem)
-                uses[rewrite_of(word[:cut], stem)].append((word[:cut], word[cut : cut + 1], stem))
-    rules, variants = [], defaultdict(set)
-    dropped: Counter[str] = Counter()
-    for rewrite, cases in sorted(uses.items()):
-        made = len({stem for _, next_letter, stem in cases if next_letter})
-        if made >= RULE_STEMS:
-            rules.append(Rule(rewrite, "".join(sorted({next_letter for _, next_letter, _ in cases}))))
-        elif rewrite.stem[1:] == rewrite.surface:
-            dropped[rewrite.stem[0]] += made
-        for surface, next_letter, stem in cases:
-            if made < RULE_STEMS or not next_letter:
-                variants[surface].add(stem)
-    # A letter that some stems lose before their last (`ağız`, `ağzı`) may be lost by any (`göğüs`, `göğsü`).
-    for stem in {stem for stems in labels.values() for stem in stems}:
-        if len(stem) > 3 and dropped[stem[-2]] > 1:
-            variants[stem[:-2] + stem[-1]].add(stem)
-    return rules, {surface: sorted(stems) for surface, stems in sorted(variants.items())}

@@ -9,6 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from stemnet.stemmer.hashing import code_points
+
 # Each word's stems, with how often each was attested.
 Labels = Mapping[str, Mapping[str, int]]
 
@@ -34,7 +36,7 @@ class Alphabet:
 
     def encode(self, words: Sequence[str]) -> Tensor:
         """[words, longest + 2]: START, the letters, then END to the end of the row."""
-        points = np.array(words).view(np.uint32).reshape(len(words), -1)
+        points = code_points(words)
         numbers = np.full((len(words), points.shape[1] + 2), END)
         numbers[:, 0] = START
         numbers[:, 1:-1] = np.where(points, self._numbers.take(points, mode="clip"), END)

@@ -22,8 +22,8 @@ class Ranker(Network):
         super().__init__()
         self.alphabet, self.evidence = alphabet, evidence
         self.letters = nn.Embedding(len(alphabet.symbols), sizes.embedding, padding_idx=UNKNOWN)
-        self.rules = nn.Embedding(FIRST_RULE + len(evidence.rules), sizes.embedding)
-        nn.init.normal_(self.rules.weight, std=0.1)
+        self.kinds = nn.Embedding(FIRST_RULE + len(evidence.rules), sizes.embedding)
+        nn.init.normal_(self.kinds.weight, std=0.1)
         self.features = nn.Linear(FEATURES, sizes.embedding)
         self.profiles = nn.Linear(PROFILE_BITS, sizes.embedding, bias=False)
         self.encoder = nn.LSTM(2 * sizes.embedding, sizes.state, sizes.layers, batch_first=True, bidirectional=True)
@@ -34,10 +34,10 @@ class Ranker(Network):
 
     def forward(self, *inputs: Tensor) -> Tensor:
         """Log-probabilities [words, slots] from the tensors of `_inputs`."""
-        letters, words, cuts, slots, rules, features, profiles = inputs
+        letters, words, cuts, slots, kinds, features, profiles = inputs
         count, width = letters.shape
         places = words * width + cuts
-        described = torch.relu(self.features(features) + self.profiles(profiles.float()) + self.rules(rules))
+        described = torch.relu(self.features(features) + self.profiles(profiles.float()) + self.kinds(kinds))
         ending_here = described.new_zeros(count * width, described.shape[1]).index_add(0, places, described)
         read = torch.cat([self.dropout(self.letters(letters)), ending_here.view(count, width, -1)], dim=2)
         forward, backward = self.encoder(read)[0].flatten(0, 1).chunk(2, dim=1)
@@ -54,20 +54,25 @@ class Ranker(Network):
         candidates = self.evidence.candidates(words)
         order = candidates.words.argsort(kind="stable")
         slots = np.empty_like(order)
-        slots[order] = np.arange(len(order)) - candidates.words[order].searchsorted(candidates.words[order])
+        sizes = np.bincount(candidates.words)
+        slots[order] = np.arange(len(order)) - np.repeat(sizes.cumsum() - sizes, sizes)
         numbers = np.full((len(words), slots.max() + 1), -1)
         numbers[candidates.words, slots] = np.arange(len(slots))
-        features, profiles = self.evidence.describe(words, candidates)
-        arrays = candidates.words, candidates.cuts, slots, candidates.rules, features, np.unpackbits(profiles, axis=1)
+        features, profiles = self.evidence.describe(candidates, len(words[0]))
+        arrays = candidates.words, candidates.cuts, slots, candidates.kinds, features, profiles
         return candidates, numbers, (self.alphabet.encode(words), *map(torch.from_numpy, arrays))
 
     def forgetting(self, labels: Labels) -> AbstractContextManager[None]:
         return self.evidence.without(labels)
 
     def examples(self, labels: Labels) -> tuple[Tensor, ...]:
-        candidates, numbers, inputs = self._inputs(list(labels))
-        attested = list(labels.values())
-        votes = [attested[word].get(stem, 0) for word, stem in zip(candidates.words, candidates.stems, strict=True)]
+        words = list(labels)
+        candidates, numbers, inputs = self._inputs(words)
+        columns = candidates.words.tolist(), candidates.cuts.tolist(), candidates.rewrites.tolist()
+        votes = [
+            labels[words[word]].get(self.evidence.spell(words[word], cut, rewrite), 0)
+            for word, cut, rewrite in zip(*columns, strict=True)
+        ]
         # The last entry fills the spare slots. A word whose stem is no candidate teaches nothing.
         targets = torch.tensor([*votes, 0.0])[numbers]
         return *inputs, targets / targets.sum(dim=1, keepdim=True).clamp(min=1)
@@ -80,13 +85,18 @@ class Ranker(Network):
         candidates, numbers, inputs = self._inputs(words)
         scores = self(*(tensor.to(self.device) for tensor in inputs)).cpu()
         best = scores.topk(min(most, scores.shape[1]), dim=1)
-        chosen = np.take_along_axis(numbers, best.indices.numpy(), axis=1)
-        readings = []
-        for row in zip(chosen.tolist(), candidates.cuts[chosen].tolist(), best.values.exp().tolist(), strict=True):
-            found: dict[str, Reading] = {}
-            for number, cut, confidence in zip(*row, strict=True):
-                if confidence > 0:
-                    stem = candidates.stems[number]
-                    found.setdefault(stem, Reading(stem, cut, confidence))
-            readings.append(list(found.values()))
+        words_at, ranks = (best.values > IMPOSSIBLE / 2).numpy().nonzero()
+        chosen = numbers[words_at, best.indices.numpy()[words_at, ranks]]
+        columns = (
+            words_at,
+            candidates.cuts[chosen],
+            candidates.rewrites[chosen],
+            best.values.exp().numpy()[words_at, ranks],
+        )
+        readings: list[list[Reading]] = [[] for _ in words]
+        for word, cut, rewrite, confidence in zip(*(column.tolist() for column in columns), strict=True):
+            stem, found = self.evidence.spell(words[word], cut, rewrite), readings[word]
+            # Two rewrites may give one stem.
+            if not found or all(stem != other.stem for other in found):
+                found.append(Reading(stem, cut, confidence))
         return readings

@@ -22,7 +22,9 @@ def word_classes(labels: Labels) -> dict[str, tuple[str, ...]]:
         for stem in stems:
             cut = surface_cut(word, stem)
             fitting = [name for name in (NOUN, VERB) if split_ending(word[:cut], word[cut:], (name,)) is not None]
-            votes[stem].update(fitting if len(fitting) == 1 else ())
+            # A doubled consonant can pass for the start of a suffix: `hakkı` is not `hak` and `-GI`.
+            is_telling = len(fitting) == 1 and not word.startswith(word[cut - 1], cut)
+            votes[stem].update(fitting if is_telling else ())
     return {
         stem: tuple(name for name in (NOUN, VERB) if seen[name] > SMALLEST_SHARE * seen.total()) or (NOUN,)
         for stem, seen in sorted(votes.items())

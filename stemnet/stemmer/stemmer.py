@@ -19,7 +19,7 @@ from stemnet.stemmer.network import Alphabet, Network, Reading
 from stemnet.stemmer.ranker import Ranker
 from stemnet.stemmer.roots import split_stem
 from stemnet.stemmer.settings import SHIPPED, NetworkSettings
-from stemnet.stemmer.suffixes import split_ending, split_loosely
+from stemnet.stemmer.suffixes import NOUN, split_ending, split_loosely
 from stemnet.stemmer.words import APOSTROPHE, LONGEST_WORD, fold_case
 from stemnet.utils.atomic import atomic_path, write_bytes, write_lines
 from stemnet.utils.config import Section
@@ -31,7 +31,7 @@ READINGS = 3
 # Against the stems that a word was seen with in training, the network's view weighs as this many sightings.
 NETWORK_VOTES = 2.0
 
-_BEFORE_APOSTROPHE = re.compile(rf"(.+){APOSTROPHE.pattern}", re.DOTALL)
+_DOUBLED = re.compile(r"(.)\1")
 _NUMBER = re.compile(r".*\d", re.DOTALL)
 
 
@@ -151,8 +151,17 @@ class Stemmer:
         for form, guesses in self.network.read((form for form in forms if form in exceptions), READINGS).items():
             found[form] = _weigh(form, guesses, exceptions[form])[:most]
         for word, form in folded.items():
-            readings[word] = [_placed(word, form, reading) for reading in found[form]]
+            is_plain = len(word) == len(form) and not _DOUBLED.search(form)
+            readings[word] = found[form] if is_plain else [self._placed(word, form, each) for each in found[form]]
         return readings
+
+    def _placed(self, word: str, form: str, reading: Reading) -> Reading:
+        """The reading of `form`, with its cut in `word`. A doubled consonant stays with its noun: `hakk ı`."""
+        stem, cut, confidence = reading
+        if cut < len(form) - 1 and form[cut] == form[cut - 1] and self.description.word_classes.get(stem) == (NOUN,):
+            before, after = (split_ending(form[:end], form[end:], (NOUN,)) for end in (cut, cut + 1))
+            cut += bool(after and not before)
+        return Reading(stem, _place(word, form, cut), confidence)
 
 
 def build_network(architecture: str, alphabet: Alphabet, sizes: NetworkSettings, evidence: Evidence | None) -> Network:
@@ -175,8 +184,8 @@ def _listed(words: Iterable[str]) -> list[str]:
 
 def _evident_cut(word: str, form: str) -> int | None:
     """The cut of a word that needs no network: a name with an apostrophe, a number, or no word at all."""
-    if name := _BEFORE_APOSTROPHE.match(word):
-        return name.end(1)
+    if APOSTROPHE.search(word, 1):
+        return max(apostrophe.start() for apostrophe in APOSTROPHE.finditer(word))
     if not 0 < len(form) <= LONGEST_WORD:
         return len(word)
     if form.isalpha():
@@ -193,17 +202,6 @@ def _weigh(word: str, guesses: list[Reading], attested: dict[str, int]) -> list[
         votes[guess.stem] += NETWORK_VOTES * guess.confidence
     total = sum(attested.values()) + NETWORK_VOTES
     return [Reading(stem, cuts[stem], votes[stem] / total) for stem in sorted(votes, key=lambda stem: -votes[stem])]
-
-
-def _placed(word: str, form: str, reading: Reading) -> Reading:
-    """The reading of `form`, with its cut in `word`. A doubled consonant stays with the stem: `hakk ı`."""
-    stem, cut, confidence = reading
-    doubled = cut < len(form) - 1 and form[cut] == form[cut - 1]
-    if doubled and not split_loosely(form[:cut], form[cut:]) and split_ending(form[: cut + 1], form[cut + 1 :]):
-        cut += 1
-    elif len(word) == len(form):
-        return reading
-    return Reading(stem, _place(word, form, cut), confidence)
 
 
 def _place(word: str, form: str, position: int) -> int:

@@ -2,7 +2,8 @@
 
 import copy
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
@@ -43,8 +44,7 @@ def fit(labels: Labels, architecture: str, settings: StemmerSettings, text: Mapp
     device = choose_device(settings.device)
     alphabet = Alphabet("".join(word + "".join(stems) for word, stems in labels.items()))
     evidence = Evidence.gather(labels, text) if architecture == "ranker" else None
-    with torch.random.fork_rng():
-        torch.manual_seed(settings.seed)
+    with _repeatable(settings.seed):
         network = build_network(architecture, alphabet, sizes, evidence).to(device)
         history = _run_epochs(network, labels, sizes, settings)
     found = network.read(labels, 1)
@@ -57,6 +57,19 @@ def fit(labels: Labels, architecture: str, settings: StemmerSettings, text: Mapp
         exceptions={word: dict(stems) for word, stems in labels.items() if list(stems) != [found[word][0].stem]},
     )
     return Stemmer(network, description)
+
+
+@contextmanager
+def _repeatable(seed: int) -> Iterator[None]:
+    """One thread, since the order of a threaded sum depends on the number of cores."""
+    threads = torch.get_num_threads()
+    with torch.random.fork_rng():
+        torch.manual_seed(seed)
+        torch.set_num_threads(1)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)
 
 
 def _run_epochs(network: Network, labels: Labels, sizes: NetworkSettings, settings: StemmerSettings) -> list[Epoch]:

@@ -11,6 +11,7 @@ APOSTROPHE = re.compile("['’‘ʼ´`′]")
 
 # A soft hyphen is an invisible part of its word.
 _SOFT_HYPHEN = "\u00ad"
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]")
 _INSIDE_NUMBER = re.compile(r"(?<=\d)[.,:](?=\d)")
 
 
@@ -22,15 +23,12 @@ def words_in(token: str) -> list[str]:
     """The words in a stretch of text without spaces: `(Ankara'da/3,5)` holds `Ankara'da` and `3,5`."""
     if token.isalnum():
         return [token]
-    words = [""]
-    for position, letter in enumerate(token):
-        if letter.isalnum():
-            words[-1] += letter
-        elif words[-1]:
-            joins = APOSTROPHE.match(letter) and token[position + 1 : position + 2].isalnum()
-            is_mark = unicodedata.category(letter)[0] == "M" or letter == _SOFT_HYPHEN
-            if joins or is_mark or _INSIDE_NUMBER.match(token, position):
-                words[-1] += letter
-            else:
-                words.append("")
-    return list(filter(None, words))
+    words, start = [], 0
+    for other in _NOT_ALPHANUMERIC.finditer(token):
+        letter, position = other[0], other.start()
+        joins = APOSTROPHE.match(letter) and token[position + 1 : position + 2].isalnum()
+        is_mark = unicodedata.category(letter)[0] == "M" or letter == _SOFT_HYPHEN
+        if position == start or not (joins or is_mark or _INSIDE_NUMBER.match(token, position)):
+            words.append(token[start:position])
+            start = position + 1
+    return list(filter(None, [*words, token[start:]]))

@@ -1,0 +1,47 @@
+import pytest
+
+from stemnet.cli.main import main
+
+
+@pytest.fixture
+def stemnet(capsys):
+    def stemnet(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main(list(map(str, arguments)))
+        assert stop.value.code == 0
+        return capsys.readouterr()
+
+    return stemnet
+
+
+def test_stem(stemnet, tmp_path):
+    text = tmp_path / "text"
+    text.write_text("“Haberliyim”, evde/evde\n\n— İzmir'de 3,5.\n", encoding="utf-8")
+    assert stemnet("stem", "--root", "--suffixes", text).out.splitlines() == [
+        "Haberliyim\thaber\tHaber li yim",
+        "evde\tev\tev de",
+        "evde\tev\tev de",
+        "İzmir'de\tizmir\tİzmir 'de",
+        "3,5\t3,5\t3,5",
+    ]
+
+
+def test_train_on_a_grid_then_evaluate(stemnet, pair_file, tmp_path):
+    model, plot, errors, test = (tmp_path / name for name in ("model", "loss.svg", "errors.tsv", "test.tsv"))
+    notes = stemnet(
+        "stemmer", "train", pair_file, model, "--state", 8, "--state", 16, "--epochs", 2, "--plot", plot
+    ).err
+    assert "state 8:" in notes
+    assert "state 16:" in notes
+    assert "validation" in plot.read_text()
+    test.write_text("balzem\tbal\nforzes\twrong\n")
+    scores = stemnet("stemmer", "eval", test, "--model", model, "--errors", errors).out
+    assert scores.splitlines()[1] == "2\t50.00\t50.00"
+    assert [row.split("\t")[:3] for row in errors.read_text().splitlines()[1:]] == [["forzes", "wrong", "for"]]
+
+
+def test_crossval_follows_the_fold_column(stemnet, language, tmp_path):
+    rows = [f"{word}\t{stem}\t{'ab'[place < 30]}\n" for place, (word, stem) in enumerate(language[:100])]
+    (tmp_path / "pairs.tsv").write_text("".join(["word\tstem\tfold\n", *rows]))
+    table = stemnet("stemmer", "crossval", tmp_path / "pairs.tsv", "--epochs", 1).out
+    assert [row.split("\t")[:2] for row in table.splitlines()[1:]] == [["a", "70"], ["b", "30"], ["all", "100"]]
