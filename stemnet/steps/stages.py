@@ -23,7 +23,7 @@ from stemnet.steps.train_gmm import GMM
 from stemnet.steps.train_lm import LM
 from stemnet.steps.train_neural import NETWORK
 from stemnet.steps.train_stemmer import STEMMER
-from stemnet.steps.write_report import REPORT, report_inputs
+from stemnet.steps.write_report import EXPERIMENTS, REPORT, report_inputs
 from stemnet.steps.write_results import RESULTS, result_inputs
 from stemnet.units import registry
 from stemnet.utils.cache import cached_by_file
@@ -195,9 +195,8 @@ def export(settings: Settings) -> Iterator[Task]:
     yield RESULTS.task("results", settings, Path("results.json"), reads=reads, also_writes=[Path("experiments")])
     text = _sources(settings)
     yield EXPORT.task("model", settings, Path("model"), text=text, reads=export_inputs(settings, text))
-    sources, tables = _sources(settings), [Path("experiments")]
-    reads = [*report_inputs(settings), *(source / "summary.json" for source in sources)]
-    yield REPORT.task("report", settings, Path("report.html"), text=sources, reads=reads, also_writes=tables)
+    reads = report_inputs(settings, text)
+    yield REPORT.task("report", settings, Path("report.html"), text=text, reads=reads, also_writes=[EXPERIMENTS])
 
 
 STAGES = [

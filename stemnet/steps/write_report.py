@@ -66,11 +66,12 @@ def write_report(out: Path, *, text: list[Path], run: Run) -> None:
     ).write(out)
 
 
-def report_inputs(settings: Settings) -> list[Path]:
+def report_inputs(settings: Settings, text: list[Path]) -> list[Path]:
     """Times are left out: a task that ran again and gave the same result is no news."""
     systems = main_systems(settings)
     plots = [EXPERIMENTS / f"{name}.{kind}" for name in experiment_systems(settings) for kind in ("csv", "svg")]
     corpus = [*(DATA / name for name in SETS), DATA / "dropped.tsv", systems[0].gmm / "unaligned.txt"]
+    corpus += [source / "summary.json" for source in text]
     decoded = [path for system in systems for path in (system.scored, _failures(system))]
     return [Path("results.json"), *decoded, *plots, *corpus, *_histories(settings)]
 

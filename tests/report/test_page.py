@@ -132,6 +132,18 @@ def test_a_lead_of_one_word_is_not_significant(work):
     assert "not significant" in rewritten()["answer"]
 
 
+def test_a_faultless_network_takes_the_lead_and_shows_its_curve(work):
+    scored = shutil.copytree(KKS, Path("exp/neural/score_kks_neural"))
+    shutil.copytree("exp/tri3/decode_kks_test", "exp/neural/decode_kks_neural_test")
+    shutil.copy(scored / "test.ref", scored / "test.hyp")
+    edit_json(scored / "results.json", lambda rows: [row.update(wer=0.0) for row in rows])
+    Path("exp/neural/training.json").write_text(json.dumps({"pdfs": 9, "iterations": [{"cross_entropy": 2.5}]}))
+    page = rewritten("units=[kks]", "neural.enabled=true")
+    assert "best system on dev is kks with neural" in page["answer"] and "the next, kks with tri3" in page["answer"]
+    assert "neural cross entropy" in page["training"] and "made no error" in page["errors"]
+    assert {row["model"] for row in read_csv("experiments/wer_by_speaker.csv")} == {"tri3", "neural"}
+
+
 def test_a_single_system_in_another_language_without_speakers(work):
     for name in "train", "dev", "test":
         Path("data", name, "utt2speaker").unlink()
