@@ -138,7 +138,8 @@ class ClusterExecutor(PoolExecutor):
     def _fetch(self, future: Future) -> tuple[str, Reply]:
         # A time limit on Dask's own `result` would also cut short the transfer of a large one.
         gathering = self._client.gather(future, asynchronous=True)
-        fetched = asyncio.run_coroutine_threadsafe(gathering, self._client.loop.asyncio_loop)
+        loop: Any = self._client.loop
+        fetched = asyncio.run_coroutine_threadsafe(gathering, loop.asyncio_loop)
         try:
             self._tend()
             while not wait([fetched], POLL_SECONDS).done:

@@ -15,10 +15,10 @@ class _RunScheduler(Scheduler):
         """Only such tasks wait here for the next free core. Others are dealt out at once, to busy workers too."""
         return True
 
-    def start_http_server(self, routes: Any, address: str | None, *arguments: Any, **options: Any) -> None:
+    def start_http_server(self, routes: Any, dashboard_address: Any, *arguments: Any, **options: Any) -> None:
         """Dask would serve the run's state to anybody, even with its dashboard off."""
-        if address:
-            super().start_http_server(routes, address, *arguments, **options)
+        if dashboard_address:
+            super().start_http_server(routes, dashboard_address, *arguments, **options)
 
 
 def start_scheduler(settings: ClusterSettings, keys: Path) -> SpecCluster:
