@@ -24,6 +24,7 @@ from stemnet.stemmer.words import APOSTROPHE, LONGEST_WORD, fold_case
 from stemnet.utils.atomic import atomic_path, write_bytes, write_lines
 from stemnet.utils.config import Section
 from stemnet.utils.errors import StemnetError
+from stemnet.utils.learning import choose_device
 
 FORMAT = 1
 DESCRIPTION, WEIGHTS, EVIDENCE = "stemmer.json", "weights.safetensors", "evidence.npz"
@@ -168,12 +169,6 @@ def build_network(architecture: str, alphabet: Alphabet, sizes: NetworkSettings,
     if evidence is not None:
         return Ranker(alphabet, sizes, evidence)
     return (AttentionEncoderDecoder if architecture == "attention" else EncoderDecoder)(alphabet, sizes)
-
-
-def choose_device(name: str) -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise StemnetError("PyTorch finds no GPU: set the device to cpu or auto")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
 def _listed(words: Iterable[str]) -> list[str]:

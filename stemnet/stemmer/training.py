@@ -11,12 +11,12 @@ from torch import Tensor
 
 from stemnet.stemmer.evidence import Evidence
 from stemnet.stemmer.network import Alphabet, Labels, Network, by_length
-from stemnet.stemmer.optimiser import Optimiser
 from stemnet.stemmer.pairs import count_words, labels_of, read_pairs
 from stemnet.stemmer.roots import word_classes
 from stemnet.stemmer.settings import ARCHITECTURES, NetworkSettings, StemmerSettings
-from stemnet.stemmer.stemmer import Description, Epoch, Stemmer, build_network, choose_device
+from stemnet.stemmer.stemmer import Description, Epoch, Stemmer, build_network
 from stemnet.utils.errors import StemnetError
+from stemnet.utils.learning import Optimiser, choose_device
 from stemnet.utils.progress import note
 
 FEWEST_WORDS = 10
@@ -85,7 +85,9 @@ def _run_epochs(network: Network, labels: Labels, sizes: NetworkSettings, settin
     with network.forgetting(held_out):
         validation = [_batch(network, batch, labels) for batch in by_length(held_out, sizes.batch)]
 
-    optimiser = Optimiser(network, sizes.learning_rate, sizes.epochs * len(training))
+    lstms = [module for module in network.modules() if isinstance(module, torch.nn.LSTM)]
+    matrices = [weight for lstm in lstms for weight in lstm.parameters() if weight.ndim == 2]
+    optimiser = Optimiser(network, matrices, sizes.learning_rate, sizes.epochs * len(training))
     history: list[Epoch] = []
     for number in range(1, sizes.epochs + 1):
         network.train()
