@@ -67,7 +67,9 @@ def sample_paths(lattice: Lattice, costs: np.ndarray, count: int) -> list[tuple[
         low, high = sorted((onward[source], onward[target] - cost))
         onward[source] = high if low == -math.inf else high + math.log1p(math.exp(low - high))
     totals = np.array(onward)
-    alive = np.flatnonzero(np.isfinite(totals[targets]))
+    # Sorted by token, so that the draws do not depend on the order in which Kaldi lists a state's arcs.
+    alive = np.lexsort((costs, lattice.arcs[:, TOKEN], sources))
+    alive = alive[np.isfinite(totals[targets[alive]])]
     sources, targets, tokens = sources[alive], targets[alive], lattice.arcs[alive, TOKEN]
     # A state's arcs stand together and their chances sum to one, so each state owns one unit of this scale.
     scale = np.cumsum(np.exp(totals[targets] - costs[alive] - totals[sources]))
