@@ -39,7 +39,7 @@ def enter(work: Path) -> Iterator["Records"]:
         lock = FileLock(work / STATE / "lock").acquire(blocking=False)
     except Timeout:
         raise StemnetError(f"another run is using {work}: wait for it, or choose another folder with --work") from None
-    with lock, chdir(work), explaining_full_disk(Path()):
+    with lock, chdir(work), explaining_full_disk(Path(f"{PARTIAL_PREFIX}probe")):
         write_json(STATE / marker.name, {"format": FORMAT})
         records = Records()
         yield records

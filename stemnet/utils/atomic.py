@@ -3,7 +3,6 @@
 import errno
 import json
 import secrets
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +11,11 @@ from stemnet.utils.errors import StemnetError
 
 PARTIAL_PREFIX = ".partial-"
 NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+PROBE_BYTES = 1 << 16
+
+
+class NoRoom(StemnetError):
+    """A file could not be written for lack of space."""
 
 
 @contextmanager
@@ -24,30 +28,28 @@ def atomic_path(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     # Two hosts may write one file at once, under the same process id.
     partial = path.with_name(f"{PARTIAL_PREFIX}{secrets.token_hex(4)}-{path.name}")
-    try:
-        with explaining_full_disk(path.parent):
-            yield partial
-            partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with explaining_full_disk(partial):
+        yield partial
+        partial.replace(path)
 
 
 @contextmanager
-def explaining_full_disk(folder: Path) -> Iterator[None]:
-    """Kaldi and most libraries fail in their own words on a full disk, so any failure prompts a look at it."""
+def explaining_full_disk(partial: Path) -> Iterator[None]:
+    """Kaldi and libraries fail in their own words for lack of room, so after any failure try adding to `partial`.
+
+    That file is removed in the end.
+    """
     try:
         yield
+    except NoRoom:
+        raise
     except Exception as error:
-        if isinstance(error, NoRoom):
-            raise
-        if getattr(error, "errno", None) in NO_ROOM or _is_full(folder):
-            problem = f"there is no room to write in {folder.absolute()}: the disk is full, or your quota is spent"
+        if getattr(error, "errno", None) in NO_ROOM or _cannot_grow(partial):
+            problem = f"there is no room to write in {partial.absolute().parent}: the disk or your quota is full"
             raise NoRoom(f"{problem}. Make room, and run the same command again") from error
         raise
-
-
-class NoRoom(StemnetError):
-    """A file could not be written for lack of space."""
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def write_bytes(path: Path, content: bytes) -> None:
@@ -64,6 +66,10 @@ def write_json(path: Path, value: object) -> None:
     write_lines(path, [json.dumps(value, ensure_ascii=False, indent=1)])
 
 
-def _is_full(folder: Path) -> bool:
-    # A file system that keeps no account has a total of 0.
-    return folder.is_dir() and (usage := shutil.disk_usage(folder)).free == 0 and usage.total > 0
+def _cannot_grow(path: Path) -> bool:
+    try:
+        with path.open("ab") as file:
+            file.write(secrets.token_bytes(PROBE_BYTES))  # some file systems store zeros for free
+    except OSError as error:
+        return error.errno in NO_ROOM
+    return False

@@ -130,7 +130,8 @@ def test_a_job_that_never_starts_is_named_with_the_reason(slurm):
 def test_no_job_or_program_outlives_the_driver(slurm, number, workers):
     # The node has four cores, so of eight workers half stay in the queue.
     script = f"""
-import functools
+import functools, signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts deaf to it
 from stemnet.utils import cluster, cluster_settings, errors, programs
 settings = cluster_settings.ClusterSettings.shipped("cluster", cores=4, **{ON_SLURM})
 with errors.exit_on_error(), cluster.ClusterExecutor(settings, {workers}) as executor:

@@ -1,7 +1,5 @@
 import errno
 import os
-import shutil
-from types import SimpleNamespace
 
 import pytest
 
@@ -37,7 +35,8 @@ def test_a_full_disk_is_named(tmp_path, number):
         raise OSError(number, os.strerror(number))
 
 
-def test_a_full_disk_is_found_behind_a_librarys_own_error(tmp_path, monkeypatch):
-    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(total=100, free=0))
-    with pytest.raises(StemnetError, match="the disk is full"), atomic_path(tmp_path / "a"):
+def test_a_full_disk_is_found_behind_a_librarys_own_error(tmp_path):
+    with pytest.raises(StemnetError, match="quota is full"), atomic_path(tmp_path / "a") as partial:
+        partial.symlink_to("/dev/full")
         raise RuntimeError("System error.")
+    assert not list(tmp_path.iterdir())

@@ -80,7 +80,8 @@ Connection.send_bytes = lambda pipe, content: (os.write(pipe.fileno(), b"\\0\\1\
 def test_workers_and_their_programs_end_with_the_driver(number):
     script = """
 from stemnet.utils import errors, executor, programs
-import functools
+import functools, signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts deaf to it
 with errors.exit_on_error(), executor.LocalExecutor(2) as pool:
     pool.run(functools.partial(programs.run, kaldi=False), [["sleep", 600]] * 3)
 """
