@@ -5,10 +5,12 @@ python benchmarks/stemmer_accuracy.py DATA --peers PEERS_VENV/bin/python --archi
 
 import argparse
 import json
+import tempfile
 import time
 from pathlib import Path
 
 import stemmer_peers
+import stemmer_shipped
 
 from stemnet import Stemmer
 from stemnet.stemmer.evaluation import accuracies, assign_folds, cross_validate, evaluate, score_row
@@ -20,6 +22,9 @@ from stemnet.utils.programs import run
 from stemnet.utils.progress import note
 
 TEXTS = ["statutes.txt.gz", "mixed.txt.gz", "news-train.txt"]
+# The ranker, looking up the shipped stemmer's training pairs less every word of IMST.
+WITH_RELATED = "ranker+related"
+ROWS = [WITH_RELATED, *ARCHITECTURES]
 
 
 def print_row(*cells: object) -> None:
@@ -38,7 +43,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--peers", type=Path, help="the Python that has the peers")
-    parser.add_argument("--architectures", nargs="*", choices=ARCHITECTURES, default=ARCHITECTURES)
+    parser.add_argument("--architectures", nargs="*", choices=ROWS, default=ROWS)
     arguments = parser.parse_args()
     pairs = read_pairs([arguments.data / "treebanks/imst-pairs.tsv"])
     labels, settings = labels_of(pairs), StemmerSettings.shipped("stemmer")
@@ -55,13 +60,17 @@ def main() -> None:
         peer_row(arguments.peers, name, labels)
 
     fold_of = assign_folds(pairs, None, settings.seed)
-    for architecture in arguments.architectures:
-        text = count_words([arguments.data / "text" / name for name in TEXTS]) if architecture == "ranker" else {}
+    for name in arguments.architectures:
+        architecture, related = name.partition("+")[0], {}
+        if name == WITH_RELATED:
+            with tempfile.TemporaryDirectory() as scratch:
+                related = labels_of(stemmer_shipped.training_data(arguments.data, Path(scratch))[0])
+        text = count_words([arguments.data / "text" / file for file in TEXTS]) if architecture == "ranker" else {}
         outcomes = []
-        for fold in cross_validate(pairs, fold_of, architecture, [settings], text):
-            note(f"{architecture}, fold {fold.name}: {score_row(fold.outcomes)}, {fold.cpu_seconds:.0f} CPU seconds")
+        for fold in cross_validate(pairs, fold_of, architecture, [settings], text, related):
+            note(f"{name}, fold {fold.name}: {score_row(fold.outcomes)}, {fold.cpu_seconds:.0f} CPU seconds")
             outcomes += fold.outcomes
-        print_row(f"{architecture}, ten folds", *(f"{share:.2f}" for share in accuracies(outcomes)), "")
+        print_row(f"{name}, ten folds", *(f"{share:.2f}" for share in accuracies(outcomes)), "")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@ stemmer:
   model: shipped
   # Words with their stems, as TSV or CoNLL-U files.
   pairs: []
+  # Pairs of other sources, whose idea of a stem may differ. The ranker looks them up, but is not trained on them.
+  related: []
   seed: 0
   # The share of the words that is held out to pick the best epoch.
   validation: 0.05

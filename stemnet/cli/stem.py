@@ -41,6 +41,9 @@ Pairs = Annotated[list[Path], typer.Argument(help="Words with their stems, as TS
 Model = Annotated[str, typer.Option(help="A trained stemmer's folder, or `shipped`.")]
 Kind = Annotated[Architecture, typer.Option(help="The network.")]
 Texts = Annotated[list[Path] | None, typer.Option(help="Unlabelled text for the ranker. Repeatable.")]
+Related = Annotated[
+    list[Path] | None, typer.Option(help="Pairs of another source, for the ranker to look up. Repeatable.")
+]
 Size = Annotated[list[int] | None, typer.Option(min=1, help=f"Repeat it to search a grid. {FROM_CONF}")]
 Epochs = Annotated[int | None, typer.Option(min=1, help=f"The most passes over the pairs. {FROM_CONF}")]
 Seed = Annotated[int | None, typer.Option(min=0, max=2**32, help=FROM_CONF)]
@@ -71,6 +74,7 @@ def train(
     folder: Annotated[Path, typer.Argument(help="Where the stemmer is saved.", file_okay=False)],
     architecture: Kind = Architecture.ranker,
     text: Texts = None,
+    related: Related = None,
     layers: Size = None,
     embedding: Size = None,
     state: Size = None,
@@ -82,9 +86,12 @@ def train(
     """Train a stemmer. Of a grid of sizes, the best on the validation words is kept."""
     from stemnet.stemmer.evaluation import plot_losses, search
     from stemnet.stemmer.pairs import count_words, labels_of, read_pairs
+    from stemnet.stemmer.training import read_related
 
     grid = _grid(architecture, layers, embedding, state, epochs, seed, device)
-    stemmer = search(labels_of(read_pairs(pairs)), architecture.value, grid, count_words(text or []))
+    stemmer = search(
+        labels_of(read_pairs(pairs)), architecture.value, grid, count_words(text or []), read_related(related or [])
+    )
     stemmer.save(folder)
     if plot:
         plot_losses(plot, [stemmer.description.history])
@@ -109,6 +116,7 @@ def crossval(
     pairs: Pairs,
     architecture: Kind = Architecture.ranker,
     text: Texts = None,
+    related: Related = None,
     folds: Annotated[int | None, typer.Option(min=2, help="[default: the `fold` column, or else 10]")] = None,
     layers: Size = None,
     embedding: Size = None,
@@ -122,13 +130,14 @@ def crossval(
     """Cross-validate an architecture. All pairs of a word stay in one fold."""
     from stemnet.stemmer import evaluation
     from stemnet.stemmer.pairs import count_words, read_pairs
+    from stemnet.stemmer.training import read_related
 
     grid = _grid(architecture, layers, embedding, state, epochs, seed, device)
     read, counts = read_pairs(pairs), count_words(text or [])
     fold_of = evaluation.assign_folds(read, folds, grid[0].seed)
     print("fold\tpairs\ttop-1\ttop-3\tCPU seconds")
     done = []
-    for fold in evaluation.cross_validate(read, fold_of, architecture.value, grid, counts):
+    for fold in evaluation.cross_validate(read, fold_of, architecture.value, grid, counts, read_related(related or [])):
         print(f"{fold.name}\t{evaluation.score_row(fold.outcomes)}\t{fold.cpu_seconds:.0f}", flush=True)
         done.append(fold)
     outcomes = [outcome for fold in done for outcome in fold.outcomes]

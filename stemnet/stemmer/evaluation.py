@@ -7,7 +7,7 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from stemnet.stemmer.network import Labels
+from stemnet.stemmer.network import NO_PAIRS, Labels
 from stemnet.stemmer.pairs import Pair, labels_of
 from stemnet.stemmer.settings import StemmerSettings
 from stemnet.stemmer.stemmer import Analysis, Epoch, Stemmer
@@ -49,12 +49,18 @@ def score_row(outcomes: Sequence[Outcome]) -> str:
     return "{}\t{:.2f}\t{:.2f}".format(len(outcomes), *accuracies(outcomes))
 
 
-def search(labels: Labels, architecture: str, grid: Sequence[StemmerSettings], text: Mapping[str, int]) -> Stemmer:
+def search(
+    labels: Labels,
+    architecture: str,
+    grid: Sequence[StemmerSettings],
+    text: Mapping[str, int],
+    related: Labels = NO_PAIRS,
+) -> Stemmer:
     """Train with each of the settings, and keep the stemmer that does best on the validation words."""
 
     def trials() -> Iterator[Stemmer]:
         for settings in grid:
-            stemmer = fit(labels, architecture, settings, text)
+            stemmer = fit(labels, architecture, settings, text, related)
             sizes = stemmer.description.sizes
             note(f"layers {sizes.layers}, embedding {sizes.embedding}, state {sizes.state}: {_best_epoch(stemmer)}")
             yield stemmer
@@ -94,11 +100,14 @@ def cross_validate(
     architecture: str,
     grid: Sequence[StemmerSettings],
     text: Mapping[str, int],
+    related: Labels = NO_PAIRS,
 ) -> Iterator[Fold]:
     """Stem each fold's words with a stemmer that was trained, and chosen, on the other folds alone."""
+    related = {word: stems for word, stems in related.items() if word not in fold_of}
     for name in sorted(set(fold_of.values()), key=lambda name: (len(name), name)):
         start = time.process_time()
-        stemmer = search(labels_of(pair for pair in pairs if fold_of[pair.word] != name), architecture, grid, text)
+        labels = labels_of(pair for pair in pairs if fold_of[pair.word] != name)
+        stemmer = search(labels, architecture, grid, text, related)
         outcomes = evaluate(stemmer, labels_of(pair for pair in pairs if fold_of[pair.word] == name))
         yield Fold(name, outcomes, stemmer.description.history, time.process_time() - start)
 

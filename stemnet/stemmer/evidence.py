@@ -12,13 +12,15 @@ import numpy as np
 
 from stemnet.stemmer.alignment import surface_cut
 from stemnet.stemmer.hashing import POWERS, code_points, ending_hashes, find, hashes_of, keys_of, start_hashes
-from stemnet.stemmer.network import Labels, by_length
+from stemnet.stemmer.network import NO_PAIRS, Labels, by_length
 from stemnet.stemmer.rewrites import Rule, Variant, learn_rewrites
 
 # The columns of the table. Of the training words, how many have the string as their stem, as their ending, or as a
 # start that stops before, at or past the cut; how often text has it as a word, and with how many different endings.
 STEM, ENDING, BEFORE_CUT, AT_CUT, PAST_CUT, FREQUENCY, VARIETY = range(7)
 COLUMNS = 7
+# With related pairs, these columns stand once more after the others, counted on those pairs.
+RELATED = STEM, BEFORE_CUT, AT_CUT, PAST_CUT
 FEATURES = 13
 # A stem's profile has a bit for each of the commonest starts of endings. It tells verbs from nouns, and both from
 # strings that merely begin many words.
@@ -66,15 +68,22 @@ class Evidence:
         self._rewrites = [("", ""), *(rule[:2] for rule in self.rules), *variants]
 
     @classmethod
-    def gather(cls, labels: Labels, text: Mapping[str, int]) -> Self:
-        strings, columns = zip(*_marks(labels), strict=True)
+    def gather(cls, labels: Labels, text: Mapping[str, int], related: Labels = NO_PAIRS) -> Self:
+        """`related` pairs may follow other conventions, so they are counted apart. Those of labelled words are not."""
+        others = _marks({word: stems for word, stems in related.items() if word not in labels})
+        marks = [(string, COLUMNS + RELATED.index(column)) for string, column in others if column in RELATED]
+        strings, columns = zip(*_marks(labels), *marks, strict=True)
         keys, rows = np.unique(keys_of(hashes_of(strings)), return_inverse=True)
-        counts = np.zeros((len(keys) + 1, COLUMNS), np.int32)
+        counts = np.zeros((len(keys) + 1, COLUMNS + len(RELATED) * bool(marks)), np.int32)
         np.add.at(counts, (rows, columns), 1)
         starts = Counter(s[:PROFILE_LETTERS] for s, column in zip(strings, columns, strict=True) if column == ENDING)
         profile_starts = [start for start, _ in starts.most_common(PROFILE_BITS)]
         evidence = cls(keys, counts, np.zeros(len(counts), np.uint64), profile_starts, *learn_rewrites(labels))
         return evidence._with_text({**dict.fromkeys(labels, 1), **text})
+
+    @property
+    def feature_count(self) -> int:
+        return FEATURES + (len(RELATED) + 1) * (self.counts.shape[1] > COLUMNS)
 
     @contextmanager
     def without(self, labels: Labels) -> Iterator[None]:
@@ -110,7 +119,7 @@ class Evidence:
         return word[: cut - len(old)] + new
 
     def describe(self, candidates: Candidates, length: int) -> tuple[np.ndarray, np.ndarray]:
-        """Features [candidates, FEATURES] and profiles [candidates, PROFILE_BITS], for words of this length.
+        """Features [candidates, feature_count] and profiles [candidates, PROFILE_BITS], for words of this length.
 
         The word in hand counts as seen in text, as every training word is, and adds nothing to a stem's variety.
         """
@@ -131,6 +140,9 @@ class Evidence:
             np.maximum(word_frequency, 1),
         ]
         flags = [counts[0] > 0, counts[1] > 0, counts[5] > 0, counts[6] > 0, is_whole]
+        if stem.shape[1] > COLUMNS:
+            counts += [stem[:, COLUMNS], *surface[:, COLUMNS + 1 :].T]
+            flags.append(stem[:, COLUMNS] > 0)
         features = np.stack([*np.log(np.array(counts, np.float32) + 1) / 2, *flags], axis=1)
         profiles = (self.profiles[rows] | candidates.ending_bits).astype("<u8")
         return features, np.unpackbits(profiles.view(np.uint8)).reshape(-1, PROFILE_BITS)
@@ -170,7 +182,8 @@ class Evidence:
         stems, bits = map(np.concatenate, zip(*credits, strict=True))
         hashes = hashes_of(list(text))
         keys = np.unique(np.concatenate([self.keys, keys_of(hashes), keys_of(stems)]))
-        counts, profiles = np.zeros((len(keys) + 1, COLUMNS), np.int32), np.zeros(len(keys) + 1, np.uint64)
+        counts = np.zeros((len(keys) + 1, self.counts.shape[1]), np.int32)
+        profiles = np.zeros(len(counts), np.uint64)
         counts[keys.searchsorted(self.keys)] = self.counts[:-1]
         counts[find(keys, hashes), FREQUENCY] = list(text.values())
         rows = find(keys, stems)

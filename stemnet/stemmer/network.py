@@ -2,7 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
+from itertools import chain
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +13,15 @@ import torch
 from torch import Tensor, nn
 
 from stemnet.stemmer.hashing import code_points
+from stemnet.utils.learning import torch_threads
 
 # Each word's stems, with how often each was attested.
 Labels = Mapping[str, Mapping[str, int]]
+NO_PAIRS: Labels = MappingProxyType({})
 
 UNKNOWN, START, END = range(3)
+# More would only queue for Python's lock.
+MOST_THREADS = 4
 READING_BATCH = 512
 
 
@@ -64,13 +71,17 @@ class Network(nn.Module):
         """Up to `most` different stems of each word, the likeliest first."""
         raise NotImplementedError
 
-    @torch.inference_mode()
     def read(self, words: Iterable[str], most: int) -> dict[str, list[Reading]]:
         """The readings of words of any lengths."""
-        found: dict[str, list[Reading]] = {}
-        for batch in by_length(words, READING_BATCH):
-            found.update(zip(batch, self.readings(batch, most), strict=True))
-        return found
+
+        @torch.inference_mode()
+        def read_batch(batch: list[str]) -> Iterable[tuple[str, list[Reading]]]:
+            return zip(batch, self.readings(batch, most), strict=True)
+
+        # Threads share out whole batches. Within operations this small they would spin, waiting for each other,
+        # which on a busy machine takes a hundred times as long.
+        with torch_threads(1) as threads, ThreadPoolExecutor(min(threads, MOST_THREADS)) as pool:
+            return dict(chain.from_iterable(pool.map(read_batch, by_length(words, READING_BATCH))))
 
     @property
     def device(self) -> torch.device:

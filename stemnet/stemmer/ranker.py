@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from stemnet.stemmer.evidence import FEATURES, FIRST_RULE, PROFILE_BITS, Candidates, Evidence
+from stemnet.stemmer.evidence import FIRST_RULE, PROFILE_BITS, Candidates, Evidence
 from stemnet.stemmer.network import UNKNOWN, Alphabet, Labels, Network, Reading
 from stemnet.stemmer.settings import NetworkSettings
 
@@ -24,7 +24,7 @@ class Ranker(Network):
         self.letters = nn.Embedding(len(alphabet.symbols), sizes.embedding, padding_idx=UNKNOWN)
         self.kinds = nn.Embedding(FIRST_RULE + len(evidence.rules), sizes.embedding)
         nn.init.normal_(self.kinds.weight, std=0.1)
-        self.features = nn.Linear(FEATURES, sizes.embedding)
+        self.features = nn.Linear(evidence.feature_count, sizes.embedding)
         self.profiles = nn.Linear(PROFILE_BITS, sizes.embedding, bias=False)
         self.encoder = nn.LSTM(2 * sizes.embedding, sizes.state, sizes.layers, batch_first=True, bidirectional=True)
         self.dropout = nn.Dropout(sizes.dropout)

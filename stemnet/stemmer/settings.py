@@ -24,6 +24,7 @@ class NetworkSettings(Section):
 class StemmerSettings(Section):
     model: str
     pairs: list[Path]
+    related: list[Path]
     seed: NonNegativeInt
     validation: float = Field(gt=0, le=0.5)
     patience: PositiveInt

@@ -2,21 +2,20 @@
 
 import copy
 import random
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import torch
 from torch import Tensor
 
 from stemnet.stemmer.evidence import Evidence
-from stemnet.stemmer.network import Alphabet, Labels, Network, by_length
+from stemnet.stemmer.network import NO_PAIRS, Alphabet, Labels, Network, by_length
 from stemnet.stemmer.pairs import count_words, labels_of, read_pairs
 from stemnet.stemmer.roots import word_classes
 from stemnet.stemmer.settings import ARCHITECTURES, NetworkSettings, StemmerSettings
 from stemnet.stemmer.stemmer import Description, Epoch, Stemmer, build_network
 from stemnet.utils.errors import StemnetError
-from stemnet.utils.learning import Optimiser, choose_device
+from stemnet.utils.learning import Optimiser, choose_device, torch_threads
 from stemnet.utils.progress import note
 
 FEWEST_WORDS = 10
@@ -32,10 +31,18 @@ def train_stemmer(
     """`texts` is unlabelled text, in which the ranker watches how candidate stems behave."""
     if not pair_files:
         raise StemnetError("a stemmer is trained on words with their stems: list TSV or CoNLL-U files in stemmer.pairs")
-    return fit(labels_of(read_pairs(pair_files)), architecture, settings, count_words(texts))
+    return fit(
+        labels_of(read_pairs(pair_files)), architecture, settings, count_words(texts), read_related(settings.related)
+    )
 
 
-def fit(labels: Labels, architecture: str, settings: StemmerSettings, text: Mapping[str, int]) -> Stemmer:
+def read_related(files: Sequence[Path]) -> Labels:
+    return labels_of(read_pairs(files)) if files else {}
+
+
+def fit(
+    labels: Labels, architecture: str, settings: StemmerSettings, text: Mapping[str, int], related: Labels = NO_PAIRS
+) -> Stemmer:
     if architecture not in ARCHITECTURES:
         raise StemnetError(f"there is no architecture {architecture!r}: choose from {', '.join(ARCHITECTURES)}")
     if len(labels) < FEWEST_WORDS:
@@ -43,8 +50,10 @@ def fit(labels: Labels, architecture: str, settings: StemmerSettings, text: Mapp
     sizes: NetworkSettings = getattr(settings, architecture)
     device = choose_device(settings.device)
     alphabet = Alphabet("".join(word + "".join(stems) for word, stems in labels.items()))
-    evidence = Evidence.gather(labels, text) if architecture == "ranker" else None
-    with _repeatable(settings.seed):
+    evidence = Evidence.gather(labels, text, related) if architecture == "ranker" else None
+    # One thread, since the order of a threaded sum depends on the number of cores.
+    with torch.random.fork_rng(), torch_threads(1):
+        torch.manual_seed(settings.seed)
         network = build_network(architecture, alphabet, sizes, evidence).to(device)
         history = _run_epochs(network, labels, sizes, settings)
     found = network.read(labels, 1)
@@ -57,19 +66,6 @@ def fit(labels: Labels, architecture: str, settings: StemmerSettings, text: Mapp
         exceptions={word: dict(stems) for word, stems in labels.items() if list(stems) != [found[word][0].stem]},
     )
     return Stemmer(network, description)
-
-
-@contextmanager
-def _repeatable(seed: int) -> Iterator[None]:
-    """One thread, since the order of a threaded sum depends on the number of cores."""
-    threads = torch.get_num_threads()
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
-        torch.set_num_threads(1)
-        try:
-            yield
-        finally:
-            torch.set_num_threads(threads)
 
 
 def _run_epochs(network: Network, labels: Labels, sizes: NetworkSettings, settings: StemmerSettings) -> list[Epoch]:

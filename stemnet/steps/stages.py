@@ -70,7 +70,7 @@ def stemmer(settings: Settings) -> Iterator[Task]:
     for system in all_systems(settings):
         if (folder := _stemmer(system)) and system.settings.stemmer.model in ARCHITECTURES:
             sources = _sources(settings)
-            reads = [*sources, *settings.stemmer.pairs]
+            reads = [*sources, *settings.stemmer.pairs, *settings.stemmer.related]
             yield STEMMER.task(folder.name, system.settings, folder, text=sources, reads=reads)
 
 

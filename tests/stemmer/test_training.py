@@ -81,3 +81,15 @@ def test_mistakes_name_their_cure(pair_file, settings):
         train_stemmer([pair_file], "transformer", settings)
     with pytest.raises(StemnetError, match="at least 10"):
         fit({"evde": {"ev": 1}}, "ranker", settings, {})
+
+
+def test_related_pairs_are_looked_up_but_never_those_of_a_labelled_word(tmp_path):
+    labels = {"evde": {"ev": 1}, "kitaplar": {"kitap": 1}}
+    evidence = Evidence.gather(labels, {}, {"okulda": {"okul": 1}, "evde": {"evd": 1}})
+    evidence.save(tmp_path / "evidence.npz")
+    loaded = Evidence.load(tmp_path / "evidence.npz")
+    for word, cuts in {"okullar": [4], "evde": []}.items():
+        candidates = loaded.candidates([word])
+        features, _ = loaded.describe(candidates, len(word))
+        assert features.shape[1] == loaded.feature_count > Evidence.gather(labels, {}).feature_count
+        assert candidates.cuts[features[:, -1] > 0].tolist() == cuts

@@ -2,8 +2,6 @@
 
 import math
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +12,7 @@ from stemnet.acoustic.neural.examples import STRETCH_FRAMES, STRETCHES, Examples
 from stemnet.acoustic.neural.network import Network, Shape
 from stemnet.acoustic.settings import NeuralSettings
 from stemnet.utils.atomic import atomic_path
-from stemnet.utils.learning import Optimiser, choose_device
+from stemnet.utils.learning import Optimiser, choose_device, torch_threads
 from stemnet.utils.progress import note
 
 SAMPLE_FRAMES = 100_000
@@ -39,7 +37,7 @@ def train_network(
         history = saved["history"]
         note(f"  neural: resuming after epoch {len(history)}")
 
-    with _threads(settings.threads):
+    with torch_threads(settings.threads or len(os.sched_getaffinity(0))):
         for epoch in range(len(history), epochs):
             random = np.random.default_rng([settings.seed, epoch])
             torch.manual_seed(int(random.integers(1 << 62)))
@@ -80,14 +78,3 @@ def _has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.cpu._is_avx512_bf16_supported()
-
-
-@contextmanager
-def _threads(count: int | None) -> Iterator[None]:
-    """A worker has one thread, and gets it back for the shards that follow."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(count or len(os.sched_getaffinity(0)))
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
