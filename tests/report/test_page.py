@@ -71,7 +71,7 @@ def test_the_page_leads_with_the_answer_of_results_json(tiny_work):
     best, lead = test["kks"], test["word"]["wer"] - test["kks"]["wer"]
     assert page["answer"].startswith(f"{best['wer']:.1f}% word error rate on test The best system on dev is kks")
     assert f"interval is {best['wer_low']:.1f} to {best['wer_high']:.1f}%" in page["answer"]
-    assert f"leads the next, word with tri3, by {lead:.1f} points, which is significant" in page["answer"]
+    assert f"leads the next on dev, word with tri3, by {lead:.1f} points, which is significant" in page["answer"]
     assert "The speech is synthetic" in page["answer"]
     assert f"made {best['insertions'] + best['deletions'] + best['substitutions']} errors" in page["errors"]
     assert all(name in page["training"] for name in ("mono", "tri1", "tri2", "tri3")) and "6 gmm" in page["time"]
@@ -122,7 +122,7 @@ def test_users_text_stays_text(work):
 def test_the_best_is_chosen_on_dev_even_when_it_loses_on_test(work):
     edit_json(WORD / "results.json", lambda rows: rows[0].update(wer=0.0))
     answer = rewritten()["answer"]
-    assert "best system on dev is word" in answer and "trails the next, kks" in answer
+    assert "best system on dev is word" in answer and "trails the next on dev, kks" in answer
 
 
 def test_a_lead_of_one_word_is_not_significant(work):
@@ -139,7 +139,9 @@ def test_a_faultless_network_takes_the_lead_and_shows_its_curve(work):
     edit_json(scored / "results.json", lambda rows: [row.update(wer=0.0) for row in rows])
     Path("exp/neural/training.json").write_text(json.dumps({"pdfs": 9, "iterations": [{"cross_entropy": 2.5}]}))
     page = rewritten("units=[kks]", "neural.enabled=true")
-    assert "best system on dev is kks with neural" in page["answer"] and "the next, kks with tri3" in page["answer"]
+    assert (
+        "best system on dev is kks with neural" in page["answer"] and "the next on dev, kks with tri3" in page["answer"]
+    )
     assert "neural cross entropy" in page["training"] and "made no error" in page["errors"]
     assert {row["model"] for row in read_csv("experiments/wer_by_speaker.csv")} == {"tri3", "neural"}
 
