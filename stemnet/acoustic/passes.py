@@ -14,7 +14,7 @@ from stemnet.acoustic.transcript_graph import Pronunciations, build_graphs, read
 from stemnet.acoustic.tree import grow_tree
 from stemnet.acoustic.viterbi import Aligner
 from stemnet.utils import programs
-from stemnet.utils.atomic import write_bytes
+from stemnet.utils.atomic import atomic_path, write_bytes
 from stemnet.utils.cache import cached_by_file
 from stemnet.utils.executor import Executor
 from stemnet.utils.kaldi_binary import alignment_entry, matrix_entry, parse_alignments
@@ -83,11 +83,12 @@ def _tree_statistics(snapshot: Snapshot, shard: Shard) -> str | None:
     alignments, statistics = scratch / f"tree.{shard.number}.ali", scratch / f"tree.{shard.number}.acc"
     write_bytes(alignments, alignment_archive(snapshot.load("alignment", shard), shard))
     silence = (snapshot.lang / "phones" / "context_indep.csl").read_text(encoding="ascii").strip()
-    programs.run(
-        ["acc-tree-stats", f"--ci-phones={silence}", scratch / "old.mdl", "ark:-", f"ark:{alignments}", statistics],
-        stdin=b"".join(matrix_entry(key, features[rows]) for key, rows in shard.utterance_rows.items()),
-        log=snapshot.out / "log" / f"tree_stats.{shard.number}.log",
-    )
+    with atomic_path(statistics) as partial:
+        programs.run(
+            ["acc-tree-stats", f"--ci-phones={silence}", scratch / "old.mdl", "ark:-", f"ark:{alignments}", partial],
+            stdin=b"".join(matrix_entry(key, features[rows]) for key, rows in shard.utterance_rows.items()),
+            log=snapshot.out / "log" / f"tree_stats.{shard.number}.log",
+        )
     return str(statistics)
 
 

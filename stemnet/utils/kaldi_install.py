@@ -48,6 +48,7 @@ def _install(prefix: Path) -> None:
     import asyncio
 
     import rattler
+    from rattler.exceptions import InstallerError
 
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         raise StemnetError(f"Kaldi is installed automatically only on x86-64 Linux: {OWN_BUILD}")
@@ -63,5 +64,5 @@ def _install(prefix: Path) -> None:
         records.append(rattler.RepoDataRecord(package, file, f"{channel}linux-64/{file}", channel))
     try:
         asyncio.run(rattler.install(records, prefix, cache_dir=cache_folder() / "packages", show_progress=False))
-    except rattler.exceptions.InstallerError as error:
+    except InstallerError as error:
         raise StemnetError(f"could not install Kaldi ({error}): check the network, or {OWN_BUILD}") from None
