@@ -7,9 +7,9 @@ import typer
 from stemnet.cli import lm, stem, units
 from stemnet.cli.check import check
 from stemnet.cli.chunk import chunk
+from stemnet.cli.run import init, run
 from stemnet.cli.score import score
 from stemnet.cli.text import normalize
-from stemnet.cli.run import init, run
 from stemnet.cli.transcribe import adapt, transcribe
 from stemnet.utils.errors import exit_on_error
 
