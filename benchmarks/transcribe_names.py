@@ -33,7 +33,12 @@ Sürmene Şavşat Tirebolu Uzundere Vezirköprü Yığılca Zara Arapgir Beytü�
 Hemşin İspir Kiğı Lalapaşa Mucur Narman Orhaneli Posof Reşadiye Sivrice Şemdinli Tomarza Ulukışla Varto Yayladere
 Sagalassos Afrodisyas Zeugma Termessos Hattuşa Laodikya Arikanda Knidos Stratonikeia Aizanoi Kibira Patara Priene
 Reykjavik Ljubljana Antananarivo Ulanbator Katmandu Montevideo Bratislava Kinşasa Maputo Tegusigalpa Vagadugu Nuakşot
-Paramaribo Timbuktu
+Paramaribo Timbuktu Aşkabat Duşanbe Hocend Çimkent Karaganda Mahaçkale Vladikavkaz Nalçik Çeboksarı Yekaterinburg
+Novosibirsk Krasnoyarsk Habarovsk Murmansk Arhangelsk Zaporijya Çernihiv Jitomir Ujgorod Timişoara Köstence Şumnu
+Kırcaali Gümülcine İskeçe Kalkandelen Prizren Podgoritsa Dubrovnik Debrecen Şçeçin Gdansk Klaypeda Tampere Göteborg
+Trondheym Eyndhoven Mönşengladbah Düsseldorf Saarbrüken Grönobl Monpelye Valyadolid Kalyari Tlemsen Nuadibu Bujumbura
+Lilongve Vindhuk Gaborone Mogadişu Hargeysa Hudeyde Bedahşan Mezarışerif Ravalpindi Çittagong Tiruvanantapuram Cayapura
+Yogyakarta Şıcyacuang Fukuşima Guadalahara Koçabamba Barkisimeto Florianopolis Saskaçevan Çattanuga Vollongong Vangarey
 """.split()  # noqa: SIM905
 SENTENCES = [
     "bakan yarın {} ziyaretine başlayacak",

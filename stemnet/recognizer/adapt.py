@@ -1,6 +1,6 @@
 """A model with the user's text and words mixed in. Only the lexicon, the language model and the graph are rebuilt."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -34,6 +34,7 @@ from stemnet.units.model import UnitModel
 from stemnet.utils.errors import StemnetError
 from stemnet.utils.executor import Executor
 from stemnet.utils.progress import note
+from stemnet.utils.symbols import NOISE
 
 # A listed word becomes about as likely as a common noun, and each case form of a name a third of that.
 WORD_PROBABILITY, CASE_FORM_SHARE = 5e-4, 1 / 3
@@ -72,7 +73,7 @@ def adapt(path: Path, out: Path, *, texts: Sequence[Path], words: Path | None, w
         if lost:
             shown = " ".join(lost[:WORDS_SHOWN]) + (" ..." if len(lost) > WORDS_SHOWN else "")
             note(f"{len(lost):,} words of the text have no pronunciation, unless --words gives one: {shown}")
-        vocabulary = model_vocabulary(tokens.difference(lost))
+        vocabulary = model_vocabulary(tokens.difference(lost, [NOISE]))
 
         note("mixing the language models")
         full = read_const_arpa(model.path / folder.LANG)
@@ -134,7 +135,7 @@ def _mixed(
     """The texts share `weight` by their sizes. The list is a model of unigrams, and so counts after any history."""
     models, weights = [base, *of_texts], [1 - weight * bool(of_texts), *(weight * size / sum(sizes) for size in sizes)]
     if entries:
-        wanted: Counter[str] = Counter()
+        wanted: dict[str, float] = defaultdict(float)
         for entry in entries:
             wanted[entry.spoken] = max(wanted[entry.spoken], CASE_FORM_SHARE if entry.is_case_form else 1)
         vocabulary = model_vocabulary(wanted)

@@ -48,7 +48,7 @@ def vtt(name: str, segments: Iterable[Segment]) -> Iterator[str]:
 def json_line(name: str, segments: Iterable[Segment]) -> Iterator[str]:
     """One object on one line. It stays valid when the recording fails, and then has the key `error`."""
     yield f'{{"recording": {_json(name)}, "segments": ['
-    texts = []
+    texts: list[str] = []
     try:
         for segment in segments:
             words = list(map(asdict, segment.words))

@@ -55,7 +55,7 @@ class Recognizer:
 
     @classmethod
     def load(cls, path: str | os.PathLike, *, workers: int | None = None) -> Self:
-        """`workers` is the number of decoders, by default one for each core. The words do not depend on it."""
+        """`workers` is the number of decoders, by default one for each core."""
         return cls(ModelFolder.open(Path(path)), workers)
 
     def transcribe(
@@ -75,7 +75,7 @@ class Recognizer:
     def chunks(self, audio: Audio, sample_rate: int | None = None, *, method: str | None = None) -> Iterator[Chunk]:
         """The pieces of speech, read as they are asked for. `method` overrides the model's `chunking.method`."""
         rate, settings = self.model.settings.features.sample_rate, self.model.settings.chunking
-        settings = type(settings)(**settings.model_dump() | {"method": method or settings.method})
+        settings = settings.model_validate(settings.model_dump() | {"method": method or settings.method})
         return chunk_stream(read_samples(audio, sample_rate, rate), rate, settings)
 
     def transcribe_chunks(

@@ -79,9 +79,8 @@ def test_the_language_model_is_read_back_from_the_folder(model, tiny_work):
     assert read.order == expected.order and kept.mean() > 0.8
     ngrams = spell_out(expected.levels, slice(None)).T
     tokens = ngrams[kept[ngrams].all(axis=1)].ravel()
-    np.testing.assert_allclose(
-        read.predict((kept.cumsum() - 1).astype(np.int32)[tokens]), expected.predict(tokens), rtol=1e-4
-    )
+    numbers = np.searchsorted(read.vocabulary, expected.vocabulary).astype(np.int32)
+    np.testing.assert_allclose(read.predict(numbers[tokens]), expected.predict(tokens), rtol=1e-4)
 
 
 def test_mistakes_are_refused_before_anything_is_written(stemnet, model, tmp_path):

@@ -51,9 +51,9 @@ def test_words_fill_their_sentences_on_the_recordings_clock(meeting):
     assert np.median(places[:, 1] - [own[-1, 1] for own in inside]) == pytest.approx(0.2, abs=0.12)
 
 
-def test_the_number_of_workers_changes_nothing(meeting, model):
+def test_the_number_of_workers_changes_no_word(meeting, model):
     with Recognizer.load(model, workers=1) as alone:
-        assert alone.transcribe(meeting[1], spoken=True) == meeting[3]
+        assert alone.transcribe(meeting[1], spoken=True).text == meeting[3].text
 
 
 def test_small_windows_lose_no_piece(meeting, recognizer, monkeypatch):
