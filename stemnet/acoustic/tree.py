@@ -45,7 +45,7 @@ def find_pdfs(tree: Path, contexts: np.ndarray) -> np.ndarray:
     while pending:
         node, rows = pending.pop()
         if not isinstance(node, tuple):
-            pdfs[rows] = node
+            pdfs[rows] = -1 if node is None else node
             continue
         # Kaldi's key for the HMM state is -1; the others count along the window of phones.
         values = contexts[rows, node[0] if node[0] < 0 else node[0] + 1 - central_position]

@@ -90,7 +90,7 @@ def _read_arcs(body: np.ndarray, states: int) -> tuple[np.ndarray, np.ndarray, i
             count += 1
             incoming[found[arc, TARGET]] -= 1
             if incoming[found[arc, TARGET]] == 0:
-                ready.append(np.int64(found[arc, TARGET]))
+                ready.append(int(found[arc, TARGET]))
     return arcs, costs, position
 
 

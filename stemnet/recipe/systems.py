@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from stemnet.recipe.settings import Settings, UnitChoices
 from stemnet.units.registry import UNITS
@@ -66,7 +67,7 @@ def experiment_systems(settings: Settings) -> dict[str, list[System]]:
     """The rows of each experiment that the settings ask for."""
     wanted = settings.experiments
     shares = wanted.text_shares or [1.0]
-    one_list = {"units_share": 1.0, "closed": wanted.closed_vocabulary}
+    one_list: dict[str, Any] = {"units_share": 1.0, "closed": wanted.closed_vocabulary}
     experiments = {
         "vocabulary": [_system(settings, unit, size=size) for unit in settings.units for size in wanted.vocabularies],
         "stemmer": [_system(settings, "kks", stemmer=stemmer) for stemmer in wanted.stemmers],
@@ -131,7 +132,7 @@ def _system(
         raise StemnetError(f"the experiments vary the vocabulary or text of {unit}, which {arpa} fixes: unset one")
     size, stemmer = size or usual_size, stemmer or base.stemmer.model
     max_active, chunking = max_active or base.decode.search.max_active, chunking or base.chunking.method
-    changes = {
+    changes: dict[str, Any] = {
         "vocabulary": size,
         "lm.order": own.order or base.lm.order or UNITS[unit].order,
         "lm.arpa": arpa and str(arpa),

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -195,7 +195,9 @@ class Evidence:
         tables = {"gaps": np.diff(self.keys, prepend=np.uint64(0)), "counts": self.counts, "profiles": self.profiles}
         strings = np.frombuffer(json.dumps([self.profile_starts, self.rules, self.variants]).encode(), np.uint8)
         # Numbers compress best when their first bytes are stored together, then their second bytes, and so on.
-        planes = {name: table.view(np.uint8).reshape(len(table), -1).T.copy() for name, table in tables.items()}
+        planes: dict[str, Any] = {
+            name: table.view(np.uint8).reshape(len(table), -1).T.copy() for name, table in tables.items()
+        }
         np.savez_compressed(path, strings=strings, **planes)
 
     @classmethod

@@ -4,6 +4,7 @@ import copy
 import random
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -58,7 +59,7 @@ def fit(
         history = _run_epochs(network, labels, sizes, settings)
     found = network.read(labels, 1)
     description = Description(
-        architecture=architecture,
+        architecture=cast(Any, architecture),  # checked above
         sizes=sizes,
         letters=alphabet.letters,
         history=history,

@@ -1,5 +1,6 @@
 """Stage 9: speaker transforms, lattices, and error rates with weights chosen on dev."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -63,7 +64,8 @@ def score_lattices(
         references, found = spoken_words(folder / "text"), transcribe(index, [best])
         words = {key: found.get(key, [()])[0] for key in references}
         users_ids = read_table(folder / "original_ids")
-        for name, table in {"ref": references, "hyp": words}.items():
+        tables: dict[str, Mapping[str, Sequence[str]]] = {"ref": references, "hyp": words}
+        for name, table in tables.items():
             write_table(out / f"{folder.name}.{name}", {users_ids[key]: " ".join(line) for key, line in table.items()})
         results.append({"set": folder.name, **asdict(score(references, words)), **best._asdict()})
     write_json(out / "results.json", results)

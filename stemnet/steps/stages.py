@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
 from stemnet.local.corpora import corpus_inputs
 from stemnet.local.paths import audio_files
@@ -89,7 +90,12 @@ def units(settings: Settings) -> Iterator[Task]:
     )
     for system in systems:
         own, sources = system.settings, _sources(settings, system.units_share, closed=system.closed)
-        options = {"unit": system.unit, "text": sources, "stemmer": _stemmer(system), "lexicon": lexicon}
+        options: dict[str, Any] = {
+            "unit": system.unit,
+            "text": sources,
+            "stemmer": _stemmer(system),
+            "lexicon": lexicon,
+        }
         reads = [DEV / "text", *sources, _stemmer(system), lexicon, own.lm.arpa, own.unit_table]
         yield UNITS.task(f"units {system.units_name}", own, DEV / "text", system.units, reads=reads, **options)
     for system in systems:
