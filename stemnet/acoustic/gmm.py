@@ -97,7 +97,9 @@ class Mixtures:
 _TAGS = b"<DiagGMM> <GCONSTS> ", b"<WEIGHTS> ", b"<MEANS_INVVARS> ", b"<INV_VARS> "
 
 
-@njit(cache=True, fastmath=True)
+# These two are inlined. A call would reach one compilation in the process that fills numba's cache, and another, which
+# sums in another order, in those that load it.
+@njit(inline="always")
 def expand(frame: np.ndarray, expanded: np.ndarray) -> None:
     size = len(frame)
     for d in range(size):
@@ -106,7 +108,7 @@ def expand(frame: np.ndarray, expanded: np.ndarray) -> None:
     expanded[2 * size] = 1
 
 
-@njit(cache=True, fastmath=True)
+@njit(inline="always")
 def score_mixture(expanded: np.ndarray, natural: np.ndarray, start: int, end: int, shares: np.ndarray) -> float:
     """The log-likelihood of Gaussians `start:end` together. `shares` gets their posteriors."""
     best = np.float32(-1e30)
@@ -127,7 +129,7 @@ def score_mixture(expanded: np.ndarray, natural: np.ndarray, start: int, end: in
     return best + np.log(total)
 
 
-@njit(cache=True)
+@njit(cache=True, fastmath=True)
 def _posteriors(features: np.ndarray, pdfs: np.ndarray, natural: np.ndarray, offsets: np.ndarray) -> tuple:
     room = 0
     for pdf in pdfs:

@@ -50,7 +50,7 @@ def align_evenly(states: np.ndarray, frames: int, transitions: Transitions) -> n
     return np.where(np.diff(positions, prepend=-1) > 0, leave[states][positions], stay[states][positions])
 
 
-@njit(cache=True)
+@njit(cache=True, fastmath=True)
 def _search(
     states: np.ndarray,
     first_edges: np.ndarray,

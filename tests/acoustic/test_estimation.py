@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -26,3 +30,16 @@ def test_smoothing_pulls_a_thin_gaussians_variance_to_the_average_and_an_unseen_
     mixtures, frames = reestimate(one_each(3), sums, smoothing=20)
     assert frames.tolist() == [980, 20, 0]
     assert_allclose(mixtures.variances[1:, 0], [3.92 / 2, 1], rtol=1e-6)
+
+
+def test_a_freshly_compiled_kernel_sums_as_a_cached_one_does(tmp_path):
+    script = """
+import numpy as np
+from stemnet.acoustic.gmm import Mixtures
+draw = lambda *shape: np.random.default_rng(0).uniform(0.5, 2, shape).astype("f")
+found = Mixtures(np.array([0, 90]), draw(90), draw(90, 40), draw(90, 40)).posteriors(draw(99, 40), np.zeros(99, int))
+print(found.weights.tolist(), found.log_likelihood)
+"""
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second = (subprocess.check_output([sys.executable, "-c", script], env=environment) for _ in range(2))
+    assert first == second

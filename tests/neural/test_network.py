@@ -26,7 +26,7 @@ def examples():
 
 def test_a_shrunken_run_recognises_speech_and_transcribes_from_its_model_folder(tiny_work, run_tiny, tmp_path):
     work = shutil.copytree(tiny_work, tmp_path / "work")
-    run_tiny(work, "units=kks", "neural.enabled=true", "neural.epochs=25", "neural.layers=3")
+    run_tiny(work, "units=kks", "neural.enabled=true", "neural.epochs=12", "neural.layers=3", "neural.threads=1")
     rows = {(row["model"], row["set"]): row["wer"] for row in json.loads((work / "results.json").read_bytes())}
     assert rows["neural", "dev"] < 30 and rows["neural", "test"] < 40
     shutil.copy(work / "exp/neural/network.safetensors", next((work / "model").rglob("final.mdl")).parent)
