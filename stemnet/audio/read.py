@@ -62,7 +62,7 @@ def read_utterances(utterances: Sequence[Utterance], rate: int) -> Iterator[np.n
 def stream_audio(source: Source, rate: int) -> Iterator[np.ndarray]:
     """A recording in blocks of a few seconds. `STANDARD_INPUT` is a source too."""
     with _decoding(source) as decoder:
-        yield from _resampled(_mixed(_checked(decoder)), decoder.rate, rate)
+        yield from resampled(mixed(_checked(decoder)), decoder.rate, rate)
 
 
 def audio_duration(source: Source) -> float:
@@ -131,7 +131,7 @@ def _cut(decoder: Decoder, spans: Sequence[Span], rate: int) -> list[np.ndarray]
     for span, blocks in zip(spans, parts, strict=True):
         if not blocks or (span.end or 0) > position / decoder.rate + MAX_OVERSHOOT:
             raise BadAudio(f"the segment that starts at {span.start or 0:g} s does not lie within it: mend its times")
-    return [np.concatenate([*_resampled(_mixed([np.concatenate(blocks)]), decoder.rate, rate)]) for blocks in parts]
+    return [np.concatenate([*resampled(mixed([np.concatenate(blocks)]), decoder.rate, rate)]) for blocks in parts]
 
 
 def _channels(channel: int | None, count: int) -> slice:
@@ -142,7 +142,7 @@ def _channels(channel: int | None, count: int) -> slice:
     return slice(channel, channel + 1)
 
 
-def _mixed(blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+def mixed(blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
     """The mean of the channels. A silent one does not lower it, and one wired in reverse is turned round."""
     products = np.zeros((1, 1))
     for block in blocks:
@@ -151,8 +151,8 @@ def _mixed(blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
             continue
         with one_blas_thread():
             products = products + block.T @ block
-            mixed = block @ _channel_weights(products)
-        yield mixed
+            mono = block @ _channel_weights(products)
+        yield mono
 
 
 def _channel_weights(products: np.ndarray) -> np.ndarray:
@@ -163,7 +163,7 @@ def _channel_weights(products: np.ndarray) -> np.ndarray:
     return (signs * signs[0] * FULL_SCALE / np.sum(energies >= SILENT_CHANNEL * energies[loudest])).astype(np.float32)
 
 
-def _resampled(blocks: Iterable[np.ndarray], old_rate: int, rate: int) -> Iterator[np.ndarray]:
+def resampled(blocks: Iterable[np.ndarray], old_rate: int, rate: int) -> Iterator[np.ndarray]:
     if old_rate == rate:
         yield from blocks
         return

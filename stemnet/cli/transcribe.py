@@ -67,7 +67,8 @@ def _recordings(path: Path) -> dict[Path, Path]:
         return {STANDARD_INPUT: Path("stdin")}
     if not path.is_dir():
         return {path: Path(path.name)}
-    from stemnet.local.paths import AUDIO_SUFFIXES, visible_files
+    from stemnet.local.paths import AUDIO_SUFFIXES
+    from stemnet.utils.folders import visible_files
 
     files = visible_files(path)
     recordings = {file: file.relative_to(path) for file in files if file.suffix.lower() in AUDIO_SUFFIXES}

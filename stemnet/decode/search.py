@@ -32,7 +32,7 @@ class Rescoring:
 class Search:
     def __init__(self, commands: list[Command], pdf_count: int) -> None:
         self._sentinel = np.zeros((SENTINEL_FRAMES, pdf_count), np.float32)
-        self._pipeline = Pipeline(*commands, memory_cure="lower lm.graph_ngrams or cluster.workers")
+        self._pipeline = Pipeline(*commands, memory_cure="use fewer workers, or lower lm.graph_ngrams")
         self._prefix = secrets.token_hex(8)
         self._batches = 0
 

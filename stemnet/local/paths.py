@@ -11,7 +11,6 @@ from pathlib import Path
 from stemnet.local.entries import SET_NAMES, as_id, look_up
 from stemnet.utils.datadir import Utterance
 from stemnet.utils.errors import StemnetError
-from stemnet.utils.folders import visible_files as visible_files
 
 AUDIO_SUFFIXES = (
     *(".wav", ".flac", ".mp3", ".opus", ".ogg", ".oga", ".sph", ".m4a", ".aac", ".wma", ".aif", ".aiff", ".amr"),

@@ -81,7 +81,7 @@ def adapt(path: Path, out: Path, *, texts: Sequence[Path], words: Path | None, w
             replace(Corpus.read(own, memory), name=str(text)) for text, own in zip(texts, sentences, strict=True)
         )
         parts = [train(corpus, full.order, vocabulary, memory, pieces) for corpus in corpora]
-        full = _mixed(full, parts, [summary.words for summary in summaries], weight, entries, memory)
+        full = mixed(full, parts, [summary.words for summary in summaries], weight, entries, memory)
         new_tokens = len(tokens.difference(lost, dictionary.lexicon))
         # New words must not crowd n-grams out of the graph.
         size = settings.graph_ngrams and settings.graph_ngrams + new_tokens
@@ -124,7 +124,7 @@ def _with_pronunciations(
     return lexicon
 
 
-def _mixed(
+def mixed(
     base: NgramModel,
     of_texts: list[NgramModel],
     sizes: list[int],

@@ -11,7 +11,7 @@ import numpy as np
 from stemnet.acoustic.cepstra import padded_mfcc
 from stemnet.audio.chunking import Chunk
 from stemnet.audio.formats import BLOCK_FRAMES
-from stemnet.audio.read import LOWEST_RATE, _mixed, _resampled, stream_audio
+from stemnet.audio.read import LOWEST_RATE, mixed, resampled, stream_audio
 from stemnet.audio.settings import FeatureSettings
 from stemnet.utils.errors import StemnetError
 
@@ -43,7 +43,7 @@ def read_samples(audio: Audio, audio_rate: int | None, rate: int) -> Iterator[np
         raise StemnetError(f"an array of shape {np.shape(audio)} is not audio: give (samples,) or (samples, channels)")
     if audio_rate is not None and not audio_rate >= LOWEST_RATE:
         raise StemnetError(f"a sample rate of {audio_rate} is too low for speech: give it in Hz")
-    return _resampled(_mixed(_scaled_blocks(samples)), audio_rate or rate, rate)
+    return resampled(mixed(_scaled_blocks(samples)), audio_rate or rate, rate)
 
 
 def piece_of(chunk: Chunk, settings: FeatureSettings) -> Piece:
