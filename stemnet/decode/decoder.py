@@ -8,14 +8,12 @@ import numpy as np
 
 from stemnet.acoustic.adaptation import SpeakerAdapter
 from stemnet.acoustic.front_end import FrontEnd
-from stemnet.acoustic.model import NETWORK, AcousticModel, model_files, read_model
+from stemnet.acoustic.model import NETWORK, AcousticModel, read_model
 from stemnet.acoustic.transcript_graph import read_silence_phones
 from stemnet.acoustic.transforms import apply_affine
 from stemnet.decode.search import Rescoring, Search, alignment_commands, lattice_commands, parse_alignment
 from stemnet.decode.settings import DecodeSettings
 from stemnet.utils.programs import Command
-
-__all__ = ["Decoder", "model_files"]
 
 FRAMES_PER_SECOND = 100
 # Posteriors improve with the transform, so one alignment serves for several estimates.

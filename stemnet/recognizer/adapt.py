@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from stemnet.decode.decoder import model_files
+from stemnet.acoustic.model import model_files
 from stemnet.graph.dictionary import Dictionary, read_dictionary, write_dictionary
 from stemnet.graph.grammar import write_const_arpa, write_grammar
 from stemnet.graph.hclg import write_graph

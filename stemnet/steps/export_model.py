@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from stemnet.decode.decoder import model_files
+from stemnet.acoustic.model import model_files
 from stemnet.graph.grammar import write_const_arpa
 from stemnet.recipe.command_line import run_alone
 from stemnet.recipe.settings import Settings
