@@ -8,8 +8,8 @@ chunking:
 
   # The rest shape the pieces of `silero` alone.
   max_seconds: 30.0  # A tighter limit, which keeps lattices small and every core busy.
-  threshold: 0.3  # Speech lasts while its probability stays above this,
-  sure_threshold: 0.8  # and counts if it passes this for a tenth of a second. The first beat of a tune does not.
+  threshold: 0.2  # Speech lasts while its probability stays above this,
+  sure_threshold: 0.6  # and counts if it passes this for a tenth of a second. The first beat of a tune does not.
   min_pause: 0.8  # Seconds. A shorter pause is no cut, so slow speakers keep their words and sentences whole.
   min_seconds: 1.0  # A shorter piece joins its nearer neighbour,
   merge_pause: 1.5  # if that is within so many seconds.

@@ -5,7 +5,6 @@ the silero-vad package, and NumPy runs them. The package's own runners need torc
 ONNX Runtime, which is slower on so small a network and sends telemetry by default.
 """
 
-from collections import deque
 from functools import cache
 from importlib.metadata import distribution
 
@@ -29,10 +28,11 @@ SLICE = 48
 LAP = 25
 WARM_UP = 12
 
-# The network misses faint speech, so the loud frames of the last few batches are brought to this level.
+# The network misses faint speech, so each frame gets the gain that brings the loud ones within REACH frames to this
+# level. The very loudest may be a click.
 LOUD_LEVEL = 0.15
-LOUD_PERCENTILE = 97
-BATCHES_REMEMBERED = 3
+REACH = 48
+CLICK_FRAMES = 2
 
 
 class Silero:
@@ -40,7 +40,7 @@ class Silero:
 
     def __init__(self, rate: int) -> None:
         self._rate = rate
-        self._loud_levels: deque[float] = deque(maxlen=BATCHES_REMEMBERED)
+        self._earlier_levels = np.zeros(WARM_UP + REACH, np.float32)
         self._context = np.zeros(CONTEXT + WARM_UP * FRAME, np.float32)
 
     def measure(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -54,18 +54,22 @@ class Silero:
         self._context = signal[-len(self._context) :]
         frames = sliding_window_view(signal, CONTEXT + FRAME)[::FRAME]
         levels = np.sqrt(np.vecdot(frames[WARM_UP:, CONTEXT:], frames[WARM_UP:, CONTEXT:]) / FRAME)
-        self._loud_levels.append(float(np.sort(levels)[len(levels) * LOUD_PERCENTILE // 100]))
-        loud = max(self._loud_levels) or float(levels.max()) or 1.0
-        return speech_probabilities(frames, LOUD_LEVEL / loud), levels
+        known = np.concatenate([self._earlier_levels, levels])
+        self._earlier_levels = known[-len(self._earlier_levels) :]
+        around = np.sort(sliding_window_view(np.pad(known, (0, REACH)), 2 * REACH + 1))
+        # Beside digital silence, even a click is the level.
+        loud = np.maximum(around[:, -1 - CLICK_FRAMES], around[:, -1] / 100)
+        return speech_probabilities(frames, LOUD_LEVEL / np.where(loud > 0, loud, 1)), levels
 
 
 @one_blas_thread()
-def speech_probabilities(frames: np.ndarray, gain: float) -> np.ndarray:
-    """(frames, CONTEXT + FRAME) samples to the probabilities of all but the first WARM_UP. Full scale is 1 / gain."""
+def speech_probabilities(frames: np.ndarray, gains: np.ndarray) -> np.ndarray:
+    """(frames, CONTEXT + FRAME) samples to the probabilities of all but the first WARM_UP. Full scale is 1 / gains."""
     weights = _weights()
-    window = weights["window"] * gain
+    window = weights["window"]
     # In slices, since the system would hand out fresh pages for every large array.
     values = np.concatenate([_magnitudes(frames[i : i + SLICE], window) for i in range(0, len(frames), SLICE)])
+    values *= gains[:, None, None]
     for name, stride in STRIDES.items():
         values = _convolved(values, weights[f"{name}.weight"], weights[f"{name}.bias"], stride)
     gates = values[:, 0] @ weights["weight_ih"] + (weights["bias_ih"] + weights["bias_hh"])

@@ -98,14 +98,17 @@ def _is_onset(start: int, end: int, sure: np.ndarray, decibels: np.ndarray, beyo
 
 
 def _padding(outward: np.ndarray, wanted: int, beyond: int) -> int:
-    """Frames to add to a stretch, given the decibels leading away from it. It stops short of music."""
+    """Frames to add to a stretch, given the decibels leading away from it. It goes only halfway to music.
+
+    A single frame of a tune is enough for the recogniser to hear a word.
+    """
     near, far = outward[:wanted], outward[wanted : wanted + beyond]
     if not len(near) or not len(far):
         return len(near)
     floor, other_sound = near.min(), np.median(far)
     if other_sound < floor + OTHER_SOUND_DB:
         return wanted
-    return int(np.flatnonzero(near < (floor + other_sound) / 2)[-1]) + 1
+    return (int(np.flatnonzero(near < (floor + other_sound) / 2)[-1]) + 1) // 2
 
 
 def _decibels(levels: np.ndarray) -> np.ndarray:

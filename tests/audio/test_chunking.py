@@ -69,7 +69,9 @@ def test_the_network_gives_the_probabilities_of_sileros_own_runner(sentences):
             lap = samples.reshape(-1, 512)[first : first + WARM_UP + LAP]
             model.reset_states()
             expected += [model(frame, RATE).item() for frame in torch.from_numpy(lap)][WARM_UP:]
-    found = speech_probabilities(np.lib.stride_tricks.sliding_window_view(np.pad(samples, (64, 0)), 576)[::512], 1)
+    found = speech_probabilities(
+        np.lib.stride_tricks.sliding_window_view(np.pad(samples, (64, 0)), 576)[::512], np.ones(1)
+    )
     np.testing.assert_allclose(found, expected, atol=1e-3)
 
 
@@ -82,6 +84,17 @@ def test_finds_each_sentence_in_noise(sentences, noise):
 def test_drops_music_and_does_not_pad_into_it(sentences):
     samples, true = join(sentences[:3], tune(4))
     assert_close_around(times(samples), true, 0.25)
+
+
+def test_padding_keeps_clear_of_the_first_faint_frames_of_a_tune():
+    counts = [40, 2, 6, 60]
+    probabilities, levels = np.repeat([0, 0, 0, 1], counts), np.repeat([1000, 60, 10, 1000], counts)
+    assert speech_stretches(probabilities, levels, 0.032, DEFAULT) == [(44, 108)]
+
+
+def test_a_faint_speaker_is_found_between_loud_ones(sentences):
+    samples, true = join([sentences[0], sentences[1] / 300, sentences[2]], hiss(3, 0.1))
+    assert_close_around(times(samples), true, 0.8)
 
 
 @pytest.mark.parametrize(("gain", "offset"), [(0.03, 0), (1e-4, 0), (0.03, 2000)])
