@@ -49,8 +49,8 @@ DERIVATIONS = {
 ALWAYS_KEPT = {"Make", "Ness", "Agt", "Lang", "Rtd", "Rcp", "Bcm", "Acq", "Nonf", "Cau"}
 # What may follow a stem within another stem.
 LEXICAL = re.compile(r"(l[ıiuü]k?|s.z|[cç][ıiuü]k?|l[ae][nş]|y?.?ş|y?.c[ıiuü]|[gk][ıiuü]|s.l|d.ş){1,3}")
-# The Web Treebank has these two datives as their own lemmas. The counts outvote the network.
-PRONOUNS = {"bana": {"ben": 20}, "sana": {"sen": 20}}
+# Some treebanks have these pronouns as their own lemmas. The counts outvote them and the network.
+PRONOUNS = {"bana": {"ben": 20}, "sana": {"sen": 20}, "bunlar": {"bu": 20}, "onlar": {"o": 20}}
 
 Sentence = list[str]
 

@@ -16,18 +16,22 @@ from stemnet.stemmer.network import NO_PAIRS, Labels, by_length
 from stemnet.stemmer.rewrites import Rule, Variant, learn_rewrites
 
 # The columns of the table. Of the training words, how many have the string as their stem, as their ending, or as a
-# start that stops before, at or past the cut; how often text has it as a word, and with how many different endings.
-STEM, ENDING, BEFORE_CUT, AT_CUT, PAST_CUT, FREQUENCY, VARIETY = range(7)
-COLUMNS = 7
+# start that stops before, at or past the cut. In text, how often it is a word; with how many different endings it
+# occurs, and how often; and how many sure stems take it as their ending.
+STEM, ENDING, BEFORE_CUT, AT_CUT, PAST_CUT, FREQUENCY, VARIETY, FAMILY, TAKERS = range(9)
+COLUMNS = 9
+# A stem of this many training words is sure, and an ending that this many sure stems take in text is a real one.
+SURE_WORDS, FEWEST_TAKERS = 3, 4
 # With related pairs, these columns stand once more after the others, counted on those pairs.
 RELATED = STEM, BEFORE_CUT, AT_CUT, PAST_CUT
-FEATURES = 13
+FEATURES = 15
 # A stem's profile has a bit for each of the commonest starts of endings. It tells verbs from nouns, and both from
 # strings that merely begin many words.
 PROFILE_BITS = 64
 PROFILE_LETTERS = 2
 # Starts that reach further past the cut would swell the table and say nothing new.
 REACH = 4
+TEXT_BATCH = 4096
 # The kinds of candidate. Each rule is a kind of its own.
 UNCHANGED, SHORTENED, IRREGULAR, FIRST_RULE = range(4)
 
@@ -41,7 +45,12 @@ class Candidates(NamedTuple):
     rewrites: np.ndarray
     stem_hashes: np.ndarray
     ending_counts: np.ndarray
+    ending_takers: np.ndarray
     ending_bits: np.ndarray
+
+    @property
+    def has_real_ending(self) -> np.ndarray:
+        return (self.ending_counts > 0) | (self.ending_takers >= FEWEST_TAKERS)
 
 
 @dataclass
@@ -56,7 +65,7 @@ class Evidence:
     variants: list[Variant]
 
     def __post_init__(self) -> None:
-        self._ending_rows = self.counts[:, ENDING].nonzero()[0]
+        self._ending_rows = self.counts[:, [ENDING, TAKERS]].any(axis=1).nonzero()[0]
         self._ending_keys = self.keys[self._ending_rows]
         self._start_keys = np.sort(keys_of(hashes_of(self.profile_starts)))
         surfaces = hashes_of([variant.surface for variant in self.variants])
@@ -69,9 +78,8 @@ class Evidence:
 
     @classmethod
     def gather(cls, labels: Labels, text: Mapping[str, int], related: Labels = NO_PAIRS) -> Self:
-        """`related` pairs may follow other conventions, so they are counted apart. Those of labelled words are not."""
-        others = _marks({word: stems for word, stems in related.items() if word not in labels})
-        marks = [(string, COLUMNS + RELATED.index(column)) for string, column in others if column in RELATED]
+        """`related` pairs, of other words, may follow other conventions, and so are counted apart."""
+        marks = list(_related_marks(related))
         strings, columns = zip(*_marks(labels), *marks, strict=True)
         keys, rows = np.unique(keys_of(hashes_of(strings)), return_inverse=True)
         counts = np.zeros((len(keys) + 1, COLUMNS + len(RELATED) * bool(marks)), np.int32)
@@ -79,16 +87,21 @@ class Evidence:
         starts = Counter(s[:PROFILE_LETTERS] for s, column in zip(strings, columns, strict=True) if column == ENDING)
         profile_starts = [start for start, _ in starts.most_common(PROFILE_BITS)]
         evidence = cls(keys, counts, np.zeros(len(counts), np.uint64), profile_starts, *learn_rewrites(labels))
-        return evidence._with_text({**dict.fromkeys(labels, 1), **text})
+        text = {**dict.fromkeys(labels, 1), **text}
+        return evidence._with_takers(text)._with_families(text)
+
+    @property
+    def has_related(self) -> bool:
+        return self.counts.shape[1] > COLUMNS
 
     @property
     def feature_count(self) -> int:
-        return FEATURES + (len(RELATED) + 1) * (self.counts.shape[1] > COLUMNS)
+        return FEATURES + (len(RELATED) + 1) * self.has_related
 
     @contextmanager
-    def without(self, labels: Labels) -> Iterator[None]:
+    def without(self, labels: Labels, *, related: bool = False) -> Iterator[None]:
         """Forget these pairs for a while, so that a training word looks as a new word will."""
-        strings, columns = zip(*_marks(labels), strict=True)
+        strings, columns = zip(*(_related_marks if related else _marks)(labels), strict=True)
         cells = find(self.keys, hashes_of(strings)), np.array(columns)
         np.subtract.at(self.counts, cells, 1)
         yield
@@ -110,9 +123,10 @@ class Evidence:
         places, kinds, rewrites, stems = map(
             np.concatenate, zip(*(np.broadcast_arrays(*p) for p in parts), strict=True)
         )
-        ending_counts, ending_bits = self._endings(points, starts)
         word, offset = np.divmod(places, length)
-        return Candidates(word, offset + 1, kinds, rewrites, stems, ending_counts[places], ending_bits[places])
+        return Candidates(
+            word, offset + 1, kinds, rewrites, stems, *(own[places] for own in self._endings(points, starts))
+        )
 
     def spell(self, word: str, cut: int, rewrite: int) -> str:
         old, new = self._rewrites[rewrite]
@@ -128,7 +142,7 @@ class Evidence:
         surface = stem.take(candidates.words * length + candidates.cuts - 1, axis=0)
         word_frequency = stem[(candidates.words + 1) * length - 1, FREQUENCY]
         is_whole = candidates.cuts == length
-        counted = (word_frequency > 0) & (candidates.ending_counts > 0) & ~is_whole
+        counted = (word_frequency > 0) & candidates.has_real_ending & ~is_whole
         counts = [
             stem[:, STEM],
             np.maximum(stem[:, FREQUENCY], is_whole),
@@ -138,9 +152,11 @@ class Evidence:
             surface[:, PAST_CUT],
             candidates.ending_counts,
             np.maximum(word_frequency, 1),
+            np.maximum(stem[:, FAMILY] - counted * word_frequency, 0),
+            np.maximum(candidates.ending_takers - (word_frequency > 0) * (surface[:, STEM] >= SURE_WORDS), 0),
         ]
         flags = [counts[0] > 0, counts[1] > 0, counts[5] > 0, counts[6] > 0, is_whole]
-        if stem.shape[1] > COLUMNS:
+        if self.has_related:
             counts += [stem[:, COLUMNS], *surface[:, COLUMNS + 1 :].T]
             flags.append(stem[:, COLUMNS] > 0)
         features = np.stack([*np.log(np.array(counts, np.float32) + 1) / 2, *flags], axis=1)
@@ -160,36 +176,53 @@ class Evidence:
         kinds = np.where(shortened, SHORTENED, IRREGULAR)
         return places[kept], kinds[kept], 1 + len(self.rules) + numbers[kept], stems[kept]
 
-    def _endings(self, points: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For what follows each start: how many training words have that ending, and its bit in a profile."""
+    def _endings(self, points: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For what follows each start: the training words with that ending, its takers, and its bit in a profile."""
         found = find(self._ending_keys, ending_hashes(starts)).ravel()
-        counts = self.counts[self._ending_rows[found], ENDING] * (found >= 0)
-        word, offset = np.divmod(counts.nonzero()[0], points.shape[1])
+        rows = np.where(found >= 0, self._ending_rows[found], -1)
+        counts, takers = self.counts[rows, ENDING], self.counts[rows, TAKERS]
+        is_real = (counts > 0) | (takers >= FEWEST_TAKERS)
+        word, offset = np.divmod(is_real.nonzero()[0], points.shape[1])
         padded = np.pad(points, ((0, 0), (0, PROFILE_LETTERS)))
         letters = padded[word[:, None], offset[:, None] + 1 + np.arange(PROFILE_LETTERS)]
         numbers = find(self._start_keys, letters @ POWERS[:PROFILE_LETTERS])
         bits = np.zeros(len(counts), np.uint64)
-        bits[counts > 0] = (numbers >= 0) << numbers.astype(np.uint64)
-        return counts, bits
+        bits[is_real] = (numbers >= 0) << numbers.astype(np.uint64)
+        return counts, takers, bits
 
-    def _with_text(self, text: Mapping[str, int]) -> Self:
-        """Credit each word of the text to every candidate that leaves a known ending."""
+    def _with_takers(self, text: Mapping[str, int]) -> Self:
+        """Pairs show too few of the endings that a language allows. Text shows the rest, after the stems they teach."""
+        endings = []
+        for words in by_length(text, TEXT_BATCH):
+            starts = start_hashes(code_points(words))
+            is_sure = self.counts[find(self.keys, starts[:, 1:-1]), STEM] >= SURE_WORDS
+            endings.append(ending_hashes(starts)[:, 1:-1][is_sure])
+        hashes, takers = np.unique(np.concatenate(endings), return_counts=True)
+        return self._with_column(TAKERS, hashes[takers > 1], takers[takers > 1])
+
+    def _with_families(self, text: Mapping[str, int]) -> Self:
+        """Credit each word of the text to every candidate that leaves a real ending."""
         credits = []
-        for words in by_length(text, 4096):
-            candidates = self.candidates(words)
-            known = (candidates.ending_counts > 0) & (candidates.cuts < len(words[0]))
-            credits.append((candidates.stem_hashes[known], candidates.ending_bits[known]))
-        stems, bits = map(np.concatenate, zip(*credits, strict=True))
-        hashes = hashes_of(list(text))
-        keys = np.unique(np.concatenate([self.keys, keys_of(hashes), keys_of(stems)]))
+        for words in by_length(text, TEXT_BATCH):
+            candidates, frequencies = self.candidates(words), np.array([text[word] for word in words])
+            real = candidates.has_real_ending & (candidates.cuts < len(words[0]))
+            credits.append(
+                (candidates.stem_hashes[real], candidates.ending_bits[real], frequencies[candidates.words[real]])
+            )
+        stems, bits, frequencies = map(np.concatenate, zip(*credits, strict=True))
+        evidence = self._with_column(FREQUENCY, hashes_of(list(text)), np.array(list(text.values())))
+        evidence = evidence._with_column(VARIETY, stems, 1)._with_column(FAMILY, stems, frequencies)
+        np.bitwise_or.at(evidence.profiles, find(evidence.keys, stems), bits)
+        return evidence
+
+    def _with_column(self, column: int, hashes: np.ndarray, amounts: np.ndarray | int) -> Self:
+        """A larger table, with the amounts added to these strings' cells. Its profiles are empty."""
+        keys = np.union1d(self.keys, keys_of(hashes))
         counts = np.zeros((len(keys) + 1, self.counts.shape[1]), np.int32)
-        profiles = np.zeros(len(counts), np.uint64)
         counts[keys.searchsorted(self.keys)] = self.counts[:-1]
-        counts[find(keys, hashes), FREQUENCY] = list(text.values())
-        rows = find(keys, stems)
-        counts[:, VARIETY] = np.bincount(rows, minlength=len(counts))
-        np.bitwise_or.at(profiles, rows, bits)
-        return replace(self, keys=keys, counts=counts, profiles=profiles)
+        sums = np.bincount(find(keys, hashes), np.broadcast_to(amounts, hashes.shape), len(counts))
+        counts[:, column] = np.minimum(sums, np.iinfo(np.int32).max)
+        return replace(self, keys=keys, counts=counts, profiles=np.zeros(len(counts), np.uint64))
 
     def save(self, path: Path) -> None:
         tables = {"gaps": np.diff(self.keys, prepend=np.uint64(0)), "counts": self.counts, "profiles": self.profiles}
@@ -213,6 +246,10 @@ class Evidence:
             [Rule(*rule) for rule in rules],
             [Variant(*variant) for variant in variants],
         )
+
+
+def _related_marks(labels: Labels) -> Iterator[tuple[str, int]]:
+    return ((string, COLUMNS + RELATED.index(column)) for string, column in _marks(labels) if column in RELATED)
 
 
 def _marks(labels: Labels) -> Iterator[tuple[str, int]]:

@@ -31,18 +31,24 @@ class Ranker(Network):
         self.context = nn.Linear(2 * sizes.state, sizes.state)
         self.candidate = nn.Linear(sizes.embedding, sizes.state, bias=False)
         self.score = nn.Linear(sizes.state, 1, bias=False)
+        if evidence.has_related:
+            # Related pairs teach the same layers, and these two learn where their idea of a stem differs.
+            self.related_mark = nn.Parameter(torch.zeros(sizes.embedding))
+            self.related_score = nn.Linear(sizes.state, 1, bias=False)
 
-    def forward(self, *inputs: Tensor) -> Tensor:
+    def forward(self, *inputs: Tensor, related: bool = False) -> Tensor:
         """Log-probabilities [words, slots] from the tensors of `_inputs`."""
         letters, words, cuts, slots, kinds, features, profiles = inputs
         count, width = letters.shape
         places = words * width + cuts
-        described = torch.relu(self.features(features) + self.profiles(profiles.float()) + self.kinds(kinds))
+        described = self.features(features).add_(self.profiles(profiles.float())).add_(self.kinds(kinds))
+        described = (described + self.related_mark if related else described).relu_()
         ending_here = described.new_zeros(count * width, described.shape[1]).index_add(0, places, described)
         read = torch.cat([self.dropout(self.letters(letters)), ending_here.view(count, width, -1)], dim=2)
         forward, backward = self.encoder(read)[0].flatten(0, 1).chunk(2, dim=1)
         context = self.context(self.dropout(torch.cat([forward[:-1], backward[1:]], dim=1)))
-        scores = self.score(torch.relu(context.index_select(0, places) + self.candidate(described)))[:, 0]
+        judged = context.index_select(0, places).add_(self.candidate(described)).relu_()
+        scores = (self.score(judged) + self.related_score(judged) if related else self.score(judged))[:, 0]
         # No ending holds a letter that training never met.
         last_foreign = ((letters == UNKNOWN) * torch.arange(width, device=letters.device)).amax(dim=1)
         scores = scores.masked_fill(cuts < last_foreign[words], IMPOSSIBLE)
@@ -77,9 +83,9 @@ class Ranker(Network):
         targets = torch.tensor([*votes, 0.0])[numbers]
         return *inputs, targets / targets.sum(dim=1, keepdim=True).clamp(min=1)
 
-    def loss(self, *examples: Tensor) -> Tensor:
+    def loss(self, *examples: Tensor, related: bool = False) -> Tensor:
         *inputs, targets = examples
-        return -(self(*inputs) * targets).sum() / len(targets)
+        return -(self(*inputs, related=related) * targets).sum() / len(targets)
 
     def readings(self, words: Sequence[str], most: int) -> list[list[Reading]]:
         candidates, numbers, inputs = self._inputs(words)

@@ -83,13 +83,27 @@ def test_mistakes_name_their_cure(pair_file, settings):
         fit({"evde": {"ev": 1}}, "ranker", settings, {})
 
 
-def test_related_pairs_are_looked_up_but_never_those_of_a_labelled_word(tmp_path):
-    labels = {"evde": {"ev": 1}, "kitaplar": {"kitap": 1}}
-    evidence = Evidence.gather(labels, {}, {"okulda": {"okul": 1}, "evde": {"evd": 1}})
-    evidence.save(tmp_path / "evidence.npz")
-    loaded = Evidence.load(tmp_path / "evidence.npz")
+def test_related_pairs_are_looked_up_but_never_those_of_a_labelled_word(language, settings, tmp_path):
+    labels = {"evde": {"ev": 1}} | {word: {stem: 1} for word, stem in language[:20]}
+    fit(labels, "ranker", settings, {}, {"okulda": {"okul": 1}, "evde": {"evd": 1}}).save(tmp_path)
+    loaded = Stemmer.load(tmp_path).network.evidence
     for word, cuts in {"okullar": [4], "evde": []}.items():
         candidates = loaded.candidates([word])
         features, _ = loaded.describe(candidates, len(word))
         assert features.shape[1] == loaded.feature_count > Evidence.gather(labels, {}).feature_count
         assert candidates.cuts[features[:, -1] > 0].tolist() == cuts
+
+
+def test_related_pairs_teach_endings_that_the_pairs_lack(language, settings):
+    labels = {word: {stem: 1} for word, stem in language if word[0] in "bf" and word[3:] in ("", "es")}
+    related = {word: {stem: 1} for word, stem in language if word[0] in "gkp"}
+    new = [word for word, _ in language if word[0] == "v" and word[3:] == "nix"]
+    assert fit(labels, "ranker", settings, {}, related).stems(new) == [word[:3] for word in new]
+
+
+def test_text_shows_an_ending_that_no_pair_has(language):
+    labels = {word: {stem: 1} for word, stem in language}
+    evidence = Evidence.gather(labels, {f"{stem}oy": 2 for stem in ("bal", "bol", "far", "kur", "yeni")})
+    candidates = evidence.candidates(["yenioy"])
+    assert candidates.cuts[candidates.has_real_ending].tolist() == [4, 6]
+    assert candidates.ending_takers.max() == 4
