@@ -1,16 +1,19 @@
 # Stage 7: a time-delay network, trained on the last GMM's alignments and speaker-adapted features.
 neural:
   enabled: false
-  # These three follow from the hours of speech when null.
+  # These four follow from the hours of speech when null.
+  leaves: null                # of its own tree
   layers: null
   width: null
   epochs: null
-  learning_rate: 0.004
-  dropout: 0.1
+  learning_rate: 0.006
+  weight_decay: 0.0
+  dropout: 0.05
   # Each epoch hears the speech changed anew:
-  tempo: 0.25                 # up to this much faster or slower,
-  distortion: 0.3             # as if adapted to its speaker with an error of this size,
-  masks: 0.1                  # and with this share of its frames blanked, in short runs.
+  tempo: 0.2                  # up to this much faster or slower,
+  voices: 0.3                 # moved up to this share of the way to another speaker's voice,
+  distortion: 0.2             # as if adapted to its speaker with an error of this size,
+  masks: 0.05                 # and with this share of its frames blanked, in short runs.
   seed: 0
   device: auto                # cpu, cuda, or auto: a GPU when there is one
   threads: null               # null for every core; results repeat exactly only with the same number

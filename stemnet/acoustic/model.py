@@ -13,11 +13,13 @@ from stemnet.utils.cache import cached_by_file
 from stemnet.utils.kaldi_binary import BINARY, Reader
 
 NETWORK = "network.safetensors"
+# A network answers once for this many frames.
+NETWORK_STRIDE = 3
 
 
 class AcousticModel(Protocol):
     def log_likelihoods(self, features: np.ndarray) -> np.ndarray:
-        """One utterance, (frames, dimension), to (frames, pdfs)."""
+        """One utterance, (frames, dimension), to (frames / stride, pdfs)."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,15 @@ def read_model(path: Path) -> GmmHmm:
     reader = Reader(path.read_bytes(), path)
     reader.expect(BINARY)
     return GmmHmm(Transitions.read(reader), Mixtures.read(reader))
+
+
+def stride(folder: Path) -> int:
+    """The frames of features in one frame of the model's search."""
+    return NETWORK_STRIDE if (folder / NETWORK).exists() else 1
+
+
+def adapts(folder: Path) -> bool:
+    return (folder / "final.alimdl").exists()
 
 
 def model_files(folder: Path) -> list[Path]:

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable
 from functools import reduce
+from pathlib import Path
 
 import numpy as np
 
@@ -11,13 +12,12 @@ from stemnet.acoustic.model import read_model
 from stemnet.acoustic.shards import Shard, read_hours
 from stemnet.acoustic.snapshot import Snapshot
 from stemnet.acoustic.transcript_graph import Pronunciations, build_graphs, read_lexicon
-from stemnet.acoustic.tree import grow_tree
+from stemnet.acoustic.tree import grow_tree, write_tree_statistics
 from stemnet.acoustic.viterbi import Aligner
 from stemnet.utils import programs
-from stemnet.utils.atomic import atomic_path, write_bytes
 from stemnet.utils.cache import cached_by_file
 from stemnet.utils.executor import Executor
-from stemnet.utils.kaldi_binary import alignment_entry, matrix_entry, parse_alignments
+from stemnet.utils.kaldi_binary import alignment_entry, parse_alignments
 from stemnet.utils.tables import read_table
 
 _read_transcripts = cached_by_file(read_table)
@@ -33,7 +33,7 @@ def new_tree(snapshot: Snapshot, executor: Executor) -> Snapshot:
     snapshot.model.write(scratch / "old.mdl")
     statistics = [path for path in snapshot.each_shard(executor, _tree_statistics) if path]
     leaves = snapshot.step.leaves_for(read_hours(snapshot.cepstra))
-    grow_tree(statistics, snapshot.lang, leaves, scratch, snapshot.out / "log")
+    grow_tree(statistics, snapshot.lang, snapshot.lang / "topo", [], leaves, scratch, snapshot.out / "log")
     return start_model(snapshot, executor, _convert_alignment)
 
 
@@ -75,21 +75,20 @@ def _prepare_features(_: Snapshot, new: Snapshot, shard: Shard) -> None:
     new.save("features", shard, unadapted_features(new, shard))
 
 
-def _tree_statistics(snapshot: Snapshot, shard: Shard) -> str | None:
+def _tree_statistics(snapshot: Snapshot, shard: Shard) -> Path | None:
     # Kaldi's programs fail when they get nothing to do.
     if not snapshot.load("alignment", shard).any():
         return None
     scratch, features = snapshot.scratch, snapshot.load("features", shard)
-    alignments, statistics = scratch / f"tree.{shard.number}.ali", scratch / f"tree.{shard.number}.acc"
-    write_bytes(alignments, alignment_archive(snapshot.load("alignment", shard), shard))
-    silence = (snapshot.lang / "phones" / "context_indep.csl").read_text(encoding="ascii").strip()
-    with atomic_path(statistics) as partial:
-        programs.run(
-            ["acc-tree-stats", f"--ci-phones={silence}", scratch / "old.mdl", "ark:-", f"ark:{alignments}", partial],
-            stdin=b"".join(matrix_entry(key, features[rows]) for key, rows in shard.utterance_rows.items()),
-            log=snapshot.out / "log" / f"tree_stats.{shard.number}.log",
-        )
-    return str(statistics)
+    statistics, alignments = (
+        scratch / f"tree.{shard.number}.acc",
+        alignment_archive(snapshot.load("alignment", shard), shard),
+    )
+    utterances = {key: features[rows] for key, rows in shard.utterance_rows.items()}
+    write_tree_statistics(
+        scratch / "old.mdl", snapshot.lang, [], utterances, alignments, statistics, snapshot.out / "log"
+    )
+    return statistics
 
 
 def _convert_alignment(snapshot: Snapshot, shard: Shard) -> np.ndarray:

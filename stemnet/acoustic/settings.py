@@ -59,17 +59,23 @@ class GmmSettings(GmmOptions):
 
 class NeuralSettings(Section):
     enabled: bool
+    leaves: PositiveInt | None
     layers: PositiveInt | None
     width: PositiveInt | None
     epochs: PositiveInt | None
     learning_rate: PositiveFloat
+    weight_decay: NonNegativeFloat
     dropout: Annotated[float, Field(ge=0, lt=1)]
     tempo: Annotated[float, Field(ge=0, lt=1)]
+    voices: NonNegativeFloat
     distortion: NonNegativeFloat
     masks: Annotated[float, Field(ge=0, lt=1)]
     seed: int
     device: Literal["auto", "cpu", "cuda"]
     threads: PositiveInt | None
+
+    def leaves_for(self, hours: float) -> int:
+        return self.leaves or round(420 * hours**0.33)
 
     def sizes_for(self, hours: float) -> tuple[int, int, int]:
         """Layers, width and epochs. Three hours get 7, 256 and 12; a hundred get 11, 640 and 5."""

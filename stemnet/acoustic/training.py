@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from stemnet.acoustic import passes
 from stemnet.acoustic.estimation import mix_up, reestimate
 from stemnet.acoustic.front_end import FrontEnd
-from stemnet.acoustic.model import GmmHmm, read_model
+from stemnet.acoustic.model import GmmHmm, adapts, read_model
 from stemnet.acoustic.shards import Shard, read_hours, read_shards
 from stemnet.acoustic.snapshot import Snapshot, last_checkpoint
 from stemnet.utils.atomic import write_bytes, write_json, write_lines
@@ -71,7 +71,7 @@ def _iterate(snapshot: Snapshot, executor: Executor) -> Snapshot:
 
 def _take_over(blank: Snapshot, previous: Path, executor: Executor) -> Snapshot:
     snapshot = replace(blank, front_end=FrontEnd.read(previous)).with_model(read_model(previous / "final.mdl"))
-    adapted = blank.step.method == "sat" and (previous / "final.alimdl").exists()
+    adapted = blank.step.method == "sat" and adapts(previous)
     return snapshot.make(executor, _take_over_shard, "alignment", *["transforms"] * adapted, using=(previous,))
 
 

@@ -18,6 +18,7 @@ class Transitions:
 
     header: bytes  # the topology and triples as Kaldi wrote them
     triples: np.ndarray  # (states, 3), sorted
+    loop_pdfs: np.ndarray  # (states,) the pdf of the self-loop, which only in a network's HMMs is another
     first_ids: np.ndarray  # (states + 1,)
     states: np.ndarray  # (ids,) the transition state of each id
     targets: np.ndarray  # (ids,) the HMM state that each id leads to, or EXIT
@@ -27,10 +28,12 @@ class Transitions:
     def read(cls, reader: Reader) -> Self:
         start = reader.position
         reader.expect(b"<TransitionModel> <Topology> ")
-        topology = _read_topology(reader)
-        reader.expect(b"</Topology> <Triples> ")
-        triples = reader.integers(3 * reader.integer()).reshape(-1, 3).astype(np.int64)
-        reader.expect(b"</Triples> <LogProbs> ")
+        topology, loops_differ = _read_topology(reader)
+        name, columns = (b"Tuples", 4) if loops_differ else (b"Triples", 3)
+        reader.expect(b"</Topology> <%s> " % name)
+        rows = reader.integers(columns * reader.integer()).reshape(-1, columns).astype(np.int64)
+        reader.expect(b"</%s> <LogProbs> " % name)
+        triples = rows[:, :3]
         header = reader.content[start : reader.position]
         log_probabilities = reader.floats()
         reader.expect(b"</LogProbs> </TransitionModel> ")
@@ -39,6 +42,7 @@ class Transitions:
         return cls(
             header,
             triples,
+            loop_pdfs=rows[:, -1],
             first_ids=np.cumsum([1, *sizes]),
             states=np.concatenate([[0], np.repeat(np.arange(len(sizes)), sizes)]),
             targets=np.array([EXIT, *(target for targets in arcs for target in targets)]),
@@ -55,9 +59,18 @@ class Transitions:
     @property
     def pdfs(self) -> np.ndarray:
         """The pdf of each id; -1 for the id 0, which marks a frame with no alignment."""
-        pdfs = self.triples[self.states, 2]
+        pdfs = np.where(self.self_loops, self.loop_pdfs[self.states], self.triples[self.states, 2])
         pdfs[0] = -1
         return pdfs
+
+    @property
+    def pdf_count(self) -> int:
+        return int(self.pdfs.max()) + 1
+
+    def phone_starts(self, alignment: np.ndarray) -> np.ndarray:
+        """The first frame of each phone. In Kaldi's graphs the arc out of a state comes before its self-loops."""
+        moves = np.flatnonzero(~self.self_loops[alignment])
+        return moves[np.append(True, self.targets[alignment[moves]] == EXIT)[:-1]]
 
     @property
     def self_loops(self) -> np.ndarray:
@@ -86,14 +99,15 @@ class Transitions:
         return replace(self, log_probabilities=np.concatenate([[0.0], updated]))
 
 
-def _read_topology(reader: Reader) -> dict[int, list[list[int]]]:
-    """For each phone and HMM state, the targets of its arcs."""
+def _read_topology(reader: Reader) -> tuple[dict[int, list[list[int]]], bool]:
+    """For each phone and HMM state, the targets of its arcs; and whether self-loops have pdfs of their own."""
     phones, entry_of_phone = (reader.array("<i4", reader.integer()).tolist() for _ in range(2))
-    entries = []
-    for _ in range(reader.integer()):
+    entries, count = [], reader.integer()
+    loops_differ = count == -1
+    for _ in range(reader.integer() if loops_differ else count):
         states = []
         for _ in range(reader.integer()):
-            reader.integer()  # the pdf class, which in our topologies is the state's number
+            reader.integers(1 + loops_differ)  # pdf classes
             states.append(reader.integers(2 * reader.integer())[::2].tolist())
         entries.append([[EXIT if target == len(states) - 1 else target for target in arcs] for arcs in states])
-    return {phone: entries[entry_of_phone[phone]] for phone in phones}
+    return {phone: entries[entry_of_phone[phone]] for phone in phones}, loops_differ

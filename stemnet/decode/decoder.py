@@ -8,7 +8,7 @@ import numpy as np
 
 from stemnet.acoustic.adaptation import SpeakerAdapter
 from stemnet.acoustic.front_end import FrontEnd
-from stemnet.acoustic.model import NETWORK, AcousticModel, read_model
+from stemnet.acoustic.model import NETWORK, AcousticModel, adapts, read_model, stride
 from stemnet.acoustic.transcript_graph import read_silence_phones
 from stemnet.acoustic.transforms import apply_affine
 from stemnet.decode.search import Rescoring, Search, alignment_commands, lattice_commands, parse_alignment
@@ -24,20 +24,19 @@ class Decoder:
     """Starts Kaldi's processes at first need, and keeps them until `close`.
 
     `model` and `graph` are Kaldi's folders. Lattices are rescored when `lang` holds a G.carpa. A network in `model`
-    takes the place of the Gaussians, which then serve only for adaptation.
+    takes the place of the Gaussians, which then serve only as the target of adaptation.
     """
-
-    frame_seconds = 1 / FRAMES_PER_SECOND
 
     def __init__(self, model: Path, graph: Path, lang: Path, settings: DecodeSettings) -> None:
         self._folder, self._graph, self._settings = model, graph, settings
         self._rescoring = Rescoring(lang / "G.fst", lang / "G.carpa") if (lang / "G.carpa").exists() else None
         self.model, self.front_end = read_model(model / "final.mdl"), FrontEnd.read(model)
+        self._stride = stride(model)
         self._searches: list[Search] = []
 
     def adapt(self, utterances: Sequence[np.ndarray]) -> np.ndarray | None:
         """The transform for a speaker's mean-normalised cepstra; None if the model does not adapt."""
-        if not (self._folder / "final.alimdl").exists():
+        if not adapts(self._folder):
             return None
         settings, mixtures = self._settings.adaptation, read_model(self._folder / "final.alimdl").mixtures
         sample = [
@@ -45,8 +44,9 @@ class Decoder:
         ]
         frames, transform = np.concatenate(sample), None
         for _ in range(settings.passes):
-            found = self._alignment_search.run(mixtures.log_likelihoods(_moved(own, transform)) for own in sample)
-            alignment = np.concatenate([parse_alignment(one, len(own)) for one, own in zip(found, sample, strict=True)])
+            scorer = self._network or mixtures
+            found = self._alignment_search.run(scorer.log_likelihoods(_moved(own, transform)) for own in sample)
+            alignment = np.concatenate([self._full_rate(one, len(own)) for one, own in zip(found, sample, strict=True)])
             for _ in range(ESTIMATES_PER_PASS):
                 transform = self._adapter.transform(frames, alignment, transform, mixtures)
                 mixtures = self.model.mixtures
@@ -55,16 +55,19 @@ class Decoder:
     def lattices(self, utterances: Sequence[np.ndarray], transform: np.ndarray | None) -> list[bytes | None]:
         """Each utterance's lattice in Kaldi's binary form; None where the search failed."""
         features = (_moved(self.front_end.apply(cepstra), transform) for cepstra in utterances)
-        return self._lattice_search.run(map(self._acoustic_model.log_likelihoods, features))
+        return self._lattice_search.run(map((self._network or self.model.mixtures).log_likelihoods, features))
 
     def close(self) -> None:
         for search in self._searches:
             search.close()
 
+    def _full_rate(self, found: bytes | None, frames: int) -> np.ndarray:
+        return parse_alignment(found, frames).repeat(self._stride)[:frames]
+
     @cached_property
-    def _acoustic_model(self) -> AcousticModel:
+    def _network(self) -> AcousticModel | None:
         if not (self._folder / NETWORK).exists():
-            return self.model.mixtures
+            return None
         from stemnet.acoustic.neural.network import Network  # loads torch
 
         return Network.load(self._folder / NETWORK)

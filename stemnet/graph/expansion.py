@@ -9,7 +9,6 @@ The graph gives every sequence of transition-ids the same words and cost as Kald
 import numpy as np
 
 from stemnet.graph.openfst import ARC, Fst, sort_arcs
-from stemnet.graph.phones import SPEECH_STATES
 
 # Costs closer than this count as equal when states are merged, as in OpenFst.
 COST_RESOLUTION = 1 / 1024
@@ -115,7 +114,8 @@ class _Graph:
 def _lay_chains(graph: _Graph, hmms: _Hmms, arcs: np.ndarray) -> np.ndarray:
     """Lay in left-to-right HMMs, last state first, as one prefix tree for each source. Return the arcs into them."""
     steps, prefixes = [hmms.entering], [hmms.entering["input"].astype(np.int64)]
-    for _ in range(SPEECH_STATES - 1):
+    # All chains are equally long.
+    while hmms.onward["input"][steps[-1]["target"][arcs["input"][0]]]:
         steps.append(hmms.onward[steps[-1]["target"]])
         prefixes.append(np.unique(prefixes[-1] << 32 | steps[-1]["input"], return_inverse=True)[1])
     arcs = sort_arcs(arcs, then_by=prefixes[-1][arcs["input"]])

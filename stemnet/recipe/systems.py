@@ -47,8 +47,10 @@ class System:
 
     @property
     def graph(self) -> Path:
-        """The network has the GMM's tree, and so its graphs."""
-        return self.gmm / f"graph_{self.graph_name}"
+        return self.model / f"graph_{self.graph_name}"
+
+    def adapted(self, data_set: str) -> Path:
+        return self.model / f"fmllr_{data_set}"
 
     def decoded(self, data_set: str) -> Path:
         return self.model / f"decode_{self.decode_name}_{data_set}"

@@ -12,7 +12,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from stemnet.acoustic.model import read_model
 from stemnet.audio.chunking import Chunk, chunk_stream
 from stemnet.decode.decoder import FRAMES_PER_SECOND
 from stemnet.decode.lattice import Lattice
@@ -47,8 +46,7 @@ class Recognizer:
 
     def __init__(self, model: ModelFolder, workers: int | None = None) -> None:
         self.model, settings = model, model.settings
-        transitions = read_model(model.path / ACOUSTIC / "final.mdl").transitions
-        self._reader = WordReader(model.path / GRAPH, transitions, settings.lm_weight, settings.penalty)
+        self._reader = WordReader(model.path / ACOUSTIC, model.path / GRAPH, settings.lm_weight, settings.penalty)
         self._written_forms = read_table(model.path / WRITTEN_FORMS)
         self._pool = DecoderPool(model, workers)
         weakref.finalize(self, self._pool.close)

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from stemnet.acoustic.transitions import EXIT, Transitions
-from stemnet.decode.decoder import Decoder
+from stemnet.acoustic.model import read_model, stride
+from stemnet.decode.decoder import FRAMES_PER_SECOND
 from stemnet.decode.lattice import NO_WORD, SOURCE, TARGET, TOKEN, Lattice
 from stemnet.decode.vocabulary import read_vocabulary
 from stemnet.recognizer.transcript import Word
@@ -18,12 +18,15 @@ SAMPLED_PATHS = 100
 
 
 class WordReader:
-    def __init__(self, graph: Path, transitions: Transitions, lm_weight: float, penalty: float) -> None:
+    def __init__(self, model: Path, graph: Path, lm_weight: float, penalty: float) -> None:
+        self._transitions, self._frame_seconds = (
+            read_model(model / "final.mdl").transitions,
+            stride(model) / FRAMES_PER_SECOND,
+        )
         self._vocabulary, self._lm_weight, self._penalty = read_vocabulary(graph / "words.txt"), lm_weight, penalty
         positions = dict(map(str.split, (graph / "phones/word_boundary.int").read_text(encoding="ascii").splitlines()))
-        by_id = np.array([positions[str(phone)] for phone in transitions.phones])
+        by_id = np.array([positions[str(phone)] for phone in self._transitions.phones])
         self._opens_word, self._closes_word = (np.isin(by_id, [edge, "singleton"]) for edge in ("begin", "end"))
-        self._moves, self._exits = ~transitions.self_loops, transitions.targets == EXIT
 
     def words(self, lattice: Lattice, offset: float) -> list[Word]:
         """The best path without noise and unknown words, for a lattice that begins at `offset` seconds."""
@@ -31,16 +34,14 @@ class WordReader:
         (path,) = lattice.best_paths(*weights, self._vocabulary.starts_word)
         if not (texts := self._vocabulary.words(lattice.tokens(path))):
             return []
-        times = np.round(offset + self._spans(lattice.alignment(path)) * Decoder.frame_seconds, 2).tolist()
+        times = np.round(offset + self._spans(lattice.alignment(path)) * self._frame_seconds, 2).tolist()
         # A path that was cut off may name a word of which no sound was reached.
         found = zip(texts, times, self._confidences(lattice, texts), strict=False)
         return [Word(text, start, end, share) for text, (start, end), share in found if text not in RESERVED]
 
     def _spans(self, alignment: np.ndarray) -> np.ndarray:
         """(words, 2) first frames and ends. Phones are tagged by their place in the whole word, not in its piece."""
-        # In Kaldi's graphs the transition out of a state comes first, and that state's self-loops after it.
-        moves = np.flatnonzero(self._moves[alignment])
-        firsts = moves[np.append(True, self._exits[alignment[moves]])[:-1]]
+        firsts = self._transitions.phone_starts(alignment)
         ends = np.append(firsts[1:], len(alignment))
         starts = firsts[self._opens_word[alignment[firsts]]]
         ends = np.append(ends[self._closes_word[alignment[firsts]]], len(alignment))

@@ -161,25 +161,23 @@ def graphs(settings: Settings) -> Iterator[Task]:
         reads = [system.lm, system.lang / "words.txt"]
         yield GRAMMAR.task(f"grammar {system.graph_name}", settings, system.lm, system.lang, reads=reads)
     for system in systems:
-        yield GRAPH.task(f"graph {system.graph_name}", settings, system.lang, system.gmm, system.graph)
+        yield GRAPH.task(
+            f"graph {system.model.name} {system.graph_name}", settings, system.lang, system.model, system.graph
+        )
 
 
 def decoding(settings: Settings) -> Iterator[Task]:
     # A transform hardly depends on the unit, so the first unit's graph finds them for all.
-    first, systems = main_systems(settings)[0], all_systems(settings)
-    for heard in dict.fromkeys(_heard(folder, system.settings).name for system in systems for folder in (DEV, TEST)):
-        paths = first.gmm, first.graph, CEPSTRA / heard, first.gmm / f"fmllr_{heard}"
-        yield ADAPTATION.task(f"adaptation {heard}", settings, *paths)
+    systems, firsts = all_systems(settings), dict[Path, System]()
+    for system in systems:
+        first = firsts.setdefault(system.model, system)
+        for heard in (_heard(folder, system.settings).name for folder in (DEV, TEST)):
+            paths = first.model, first.graph, CEPSTRA / heard, first.adapted(heard)
+            yield ADAPTATION.task(f"adaptation {first.model.name} {heard}", settings, *paths)
     for system in systems:
         sets = {folder: _heard(folder, system.settings) for folder in (DEV, TEST)}
         for folder, chunks in sets.items():
-            inputs = (
-                system.model,
-                system.graph,
-                system.lang,
-                CEPSTRA / chunks.name,
-                system.gmm / f"fmllr_{chunks.name}",
-            )
+            inputs = system.model, system.graph, system.lang, CEPSTRA / chunks.name, system.adapted(chunks.name)
             name = f"decode {system.decode_name} {folder.name}"
             yield LATTICES.task(name, system.settings, *inputs, system.decoded(folder.name))
         decoded = [system.decoded(folder.name) for folder in sets]

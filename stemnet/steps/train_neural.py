@@ -4,28 +4,30 @@ from pathlib import Path
 
 from stemnet.acoustic import model
 from stemnet.acoustic.shards import read_hours, read_shards
-from stemnet.acoustic.transcript_graph import read_silence_phones
+from stemnet.acoustic.transcript_graph import read_lexicon
 from stemnet.recipe.command_line import run_alone
 from stemnet.recipe.task import Run, Step
 from stemnet.utils.atomic import write_bytes, write_json
 
 
 def train_neural(cepstra: Path, gmm: Path, lang: Path, out: Path, *, run: Run) -> None:
-    """Train on the alignments and transforms in GMM. OUT gets a copy of that model too, to adapt to speakers."""
+    """Grow a tree for the network's frame rate, and train on the alignments and speaker transforms in GMM."""
     # These load torch, which most runs never need.
     from stemnet.acoustic.neural.examples import write_examples
+    from stemnet.acoustic.neural.hmms import pair_pdfs, write_hmms
+    from stemnet.acoustic.neural.teacher import Teacher
     from stemnet.acoustic.neural.training import train_network
 
-    examples = write_examples(read_shards(cepstra), gmm, read_silence_phones(lang), run.scratch)
-    pdfs = model.read_model(gmm / "final.mdl").mixtures.pdf_count
-    network, epochs = train_network(
-        examples, pdfs, read_hours(cepstra), run.settings.neural, run.scratch / "checkpoint"
-    )
+    shards, hours, teacher, settings = read_shards(cepstra), read_hours(cepstra), Teacher(gmm), run.settings.neural
     for path in model.model_files(out):
         path.unlink()
-    for path in model.model_files(gmm):
-        write_bytes(out / path.name, path.read_bytes())
-    write_json(out / "training.json", {"pdfs": pdfs, "iterations": epochs})
+    write_hmms(shards, teacher, lang, settings.leaves_for(hours), run.scratch, out)
+    pdfs = pair_pdfs(out / "tree", teacher.phone_count)
+    examples = write_examples(shards, teacher, pdfs, read_lexicon(lang).pause, run.scratch)
+    network, epochs = train_network(examples, hours, settings, run.scratch / "checkpoint")
+    teacher.front_end.write(out)
+    write_bytes(out / "phones.txt", (lang / "phones.txt").read_bytes())
+    write_json(out / "training.json", {"pdfs": network.shape.pdfs, "iterations": epochs})
     network.save(out / model.NETWORK)
 
 

@@ -1,6 +1,6 @@
 """What the stemmer and the acoustic network share: a device, and an optimiser that needs few epochs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -21,8 +21,11 @@ class Optimiser:
     `torch.optim.Muon` works in bfloat16, which most CPUs only emulate.
     """
 
-    def __init__(self, network: nn.Module, matrices: Iterable[Tensor], learning_rate: float, steps: int) -> None:
+    def __init__(
+        self, network: nn.Module, matrices: Iterable[Tensor], learning_rate: float, steps: int, decay: float = 0.0
+    ) -> None:
         self._network, self._peak, self._steps, self._taken = network, learning_rate, steps, 0
+        self._decay = decay
         self._momenta = {matrix: torch.zeros_like(matrix) for matrix in matrices}
         others = [parameter for parameter in network.parameters() if parameter not in self._momenta]
         self._adam = torch.optim.AdamW(others, betas=(MOMENTUM, 0.98), foreach=True)
@@ -41,17 +44,25 @@ class Optimiser:
     def step(self, loss: Tensor) -> None:
         self._network.zero_grad()
         loss.backward()
+        self.update()
+
+    def update(self, each: Callable[..., Iterable[None]] = map) -> None:
+        """Take a step along the parameters' gradients. `each` is a `map`, perhaps over threads."""
         nn.utils.clip_grad_norm_(self._network.parameters(), LARGEST_GRADIENT)
         self._taken += 1
         risen, left = self._taken / (RISE * self._steps), (self._steps - self._taken + 1) / (FALL * self._steps)
         rate = self._adam.param_groups[0]["lr"] = self._peak * min(risen, 1, left)
         self._adam.step()
-        with torch.no_grad():
-            for matrix, momentum in self._momenta.items():
-                assert matrix.grad is not None
-                direction = matrix.grad.lerp(momentum.lerp_(matrix.grad, 1 - MOMENTUM), MOMENTUM)
-                # This scale gives the update the size of Adam's, so that one rate serves both.
-                matrix.sub_(orthogonalise(direction), alpha=rate * 0.2 * max(matrix.shape) ** 0.5)
+
+        @torch.no_grad()
+        def move(matrix: Tensor, momentum: Tensor) -> None:
+            assert matrix.grad is not None
+            direction = matrix.grad.lerp(momentum.lerp_(matrix.grad, 1 - MOMENTUM), MOMENTUM)
+            matrix.mul_(1 - rate * self._decay)
+            # This scale gives the update the size of Adam's, so that one rate serves both.
+            matrix.sub_(orthogonalise(direction), alpha=rate * 0.2 * max(matrix.shape) ** 0.5)
+
+        list(each(move, self._momenta, self._momenta.values()))
 
 
 def orthogonalise(matrix: Tensor) -> Tensor:

@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from stemnet.acoustic.neural.hmms import topology
 from stemnet.graph.grammar import write_grammar
 from stemnet.graph.hclg import write_graph
 from stemnet.graph.lang import read_table
@@ -21,7 +22,7 @@ USER = {
 SETTINGS = GraphSettings.shipped("graph")
 
 
-def make_model(lang, width, centre, seed=0):
+def make_model(lang, width, centre, seed=0, network=False):
     """A flat model whose tree asks random questions about the neighbours, with random transition probabilities."""
     rng, pdfs = random.Random(seed), iter(range(10**6))
     roots = [list(map(int, line.split())) for line in (lang / "phones/sets.int").read_text().splitlines()]
@@ -37,12 +38,17 @@ def make_model(lang, width, centre, seed=0):
     for number, root in enumerate(roots):
         is_silence = number < 2
         neighbours = [] if is_silence else [key for key in range(width) if key != centre]
-        states = [subtree([key for key in neighbours if rng.random() < 0.6]) for _ in range(5 if is_silence else 3)]
+        states = [
+            subtree([key for key in neighbours if rng.random() < 0.6])
+            for _ in range(2 if network else 5 if is_silence else 3)
+        ]
         by_phone += [f"TE -1 {len(states)} ( {' '.join(states)} )"] * len(root)
     model = Path("model")
     model.mkdir()
     tree = f"TE {centre} {len(by_phone)} ( {' '.join(by_phone)} )"
     (model / "tree").write_text(f"ContextDependency {width} {centre} ToPdf {tree} EndContextDependency\n")
+    if network:
+        (lang / "topo").write_text("\n".join(topology(sorted(phones))))
     flat = run(["gmm-init-model-flat", "--binary=false", "--dim=1", model / "tree", lang / "topo", "-"]).decode()
     before, _, rest = flat.partition("<LogProbs>")
     old, _, after = rest.partition("</LogProbs>")
@@ -89,11 +95,13 @@ def best_paths(model, pdfs, graph):
     return alignments, words, [float(line.split()[1]) for line in costs]
 
 
-@pytest.mark.parametrize(("width", "centre", "order"), [(3, 1, 3), (3, 1, 1), (1, 0, 4), (2, 1, 2)])
-def test_graph_decodes_as_that_of_mkgraph(make_lang, make_arpa, width, centre, order):
+@pytest.mark.parametrize(
+    ("width", "centre", "order", "network"), [(3, 1, 3, 0), (3, 1, 1, 0), (1, 0, 4, 0), (2, 1, 2, 0), (2, 1, 3, 1)]
+)
+def test_graph_decodes_as_that_of_mkgraph(make_lang, make_arpa, width, centre, order, network):
     lang = make_lang(TOKENS, USER)
     write_grammar(make_arpa(TOKENS, order), lang)
-    model, pdfs = make_model(lang, width, centre)
+    model, pdfs = make_model(lang, width, centre, network=network)
     write_graph(lang, model, Path("graph"), SETTINGS)
     ours, kaldi = (best_paths(model, pdfs, g) for g in ("graph/HCLG.fst", mkgraph(lang, model, width, centre)))
     assert ours[:2] == kaldi[:2]

@@ -1,58 +1,79 @@
 import json
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 import torch
 
+from stemnet import Recognizer
 from stemnet.acoustic.neural import training
 from stemnet.acoustic.neural.examples import Examples
 from stemnet.acoustic.neural.network import Network, Shape
 from stemnet.acoustic.settings import NeuralSettings
+from stemnet.recognizer.adapt import adapt
 from stemnet.utils.datadir import load_data_dir
 from stemnet.utils.errors import StemnetError
 
-SMALL = NeuralSettings.shipped("neural", layers=1, width=16, epochs=3, threads=1, device="cpu", learning_rate=0.03)
+SMALL = NeuralSettings.shipped("neural", layers=1, width=16, epochs=3, threads=2, device="cpu", learning_rate=0.03)
 
 
 @pytest.fixture
 def examples():
+    """Four phones, each heard as its own dimension, and with a pdf for its first frame and one for the rest."""
     random = np.random.default_rng(0)
-    pdfs = np.repeat(random.integers(0, 4, 3000), 12).astype(np.int32)
-    return Examples((np.eye(4)[pdfs] + random.normal(0, 0.1, (len(pdfs), 4))).astype(np.float16), pdfs)
-
-
-def test_a_shrunken_run_recognises_speech_and_transcribes_from_its_model_folder(tiny_work, run_tiny, tmp_path):
-    work = shutil.copytree(tiny_work, tmp_path / "work")
-    run_tiny(work, "units=kks", "neural.enabled=true", "neural.epochs=12", "neural.layers=3", "neural.threads=1")
-    rows = {(row["model"], row["set"]): row["wer"] for row in json.loads((work / "results.json").read_bytes())}
-    assert rows["neural", "dev"] < 30 and rows["neural", "test"] < 40
-    shutil.copy(work / "exp/neural/network.safetensors", next((work / "model").rglob("final.mdl")).parent)
-    utterance = max(load_data_dir(work / "data/dev"), key=lambda u: u.duration)
-    command = [sys.executable, "-m", "stemnet", "transcribe", work / "model", utterance.audio]
-    assert len(subprocess.check_output(command, text=True).split()) == pytest.approx(
-        len(utterance.text.split()), rel=0.4
+    phones, lengths = np.cumsum(random.integers(1, 4, 6000)) % 4, random.integers(9, 18, 6000)
+    features = np.eye(4)[phones.repeat(lengths)] + random.normal(0, 0.1, (lengths.sum(), 4))
+    pair_pdfs = np.broadcast_to(np.arange(8).reshape(4, 2), (4, 4, 2))
+    return Examples(
+        features.astype(np.float16), phones, np.append(0, lengths.cumsum()), pair_pdfs, np.eye(5, 4, dtype="f4")[None]
     )
 
 
+@pytest.fixture(scope="module")
+def neural_work(tiny_work, run_tiny, tmp_path_factory):
+    work = shutil.copytree(tiny_work, tmp_path_factory.mktemp("neural") / "work")
+    run_tiny(work, "units=kks", "neural.enabled=true", "neural.epochs=25", "neural.layers=3", "neural.threads=2")
+    return work
+
+
+def test_a_shrunken_run_beats_the_gmm_that_taught_it(neural_work):
+    rows = {(row["model"], row["set"]): row["wer"] for row in json.loads((neural_work / "results.json").read_bytes())}
+    assert rows["neural", "dev"] < min(20, rows["tri3", "dev"]) and rows["neural", "test"] < 30
+
+
+def test_its_model_folder_transcribes_and_adapts_with_the_gmms_word_times(neural_work, tiny_work, tmp_path):
+    assert (neural_work / "model/acoustic/network.safetensors").exists()
+    (tmp_path / "words").write_text("Çemişgezek\n")
+    adapt(neural_work / "model", tmp_path / "adapted", texts=[], words=tmp_path / "words", weight=0.3)
+    audio = max(load_data_dir(neural_work / "data/dev"), key=lambda u: u.duration).audio
+    heard = []
+    for model in tiny_work / "model", tmp_path / "adapted":
+        with Recognizer.load(model, workers=1) as recognizer:
+            heard.append({word.text: (word.start, word.end) for word in recognizer.transcribe(audio).words})
+    shared = heard[0].keys() & heard[1].keys()
+    assert len(shared) >= len(heard[0]) / 2 > 1
+    assert np.median([np.abs(np.subtract(heard[0][word], heard[1][word])) for word in shared]) < 0.06
+
+
 @pytest.mark.parametrize("bfloat16", [False, True])
-def test_it_learns_frames_and_answers_for_any_length(examples, tmp_path, monkeypatch, bfloat16):
+def test_it_learns_phones_and_answers_for_any_length(examples, tmp_path, monkeypatch, bfloat16):
     monkeypatch.setattr(training, "_has_bfloat16", lambda _: bfloat16)
-    network, _ = training.train_network(examples, 4, 1, SMALL, tmp_path / "checkpoint")
+    network, history = training.train_network(examples, 1, SMALL, tmp_path / "checkpoint")
     network.save(tmp_path / "network")
-    for length in 3, 4, 5, 601:
+    assert history[-1]["mmi"] > history[0]["mmi"]
+    phones = examples.phones.repeat(np.diff(examples.edges))
+    for length in 7, 8, 9, 601:
         scores = Network.load(tmp_path / "network").log_likelihoods(examples.features[:length].astype(np.float32))
-        assert np.mean(scores.argmax(1) == examples.pdfs[:length]) > 0.9
+        assert scores.shape == (-(-length // 3), 8)
+    assert np.mean(scores.argmax(1) // 2 == phones[1:602:3]) > 0.7
 
 
 def test_an_interrupted_training_resumes_to_the_same_weights(examples, tmp_path, monkeypatch):
-    whole, history = training.train_network(examples, 4, 1, SMALL, tmp_path / "whole")
+    whole, history = training.train_network(examples, 1, SMALL, tmp_path / "whole")
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(training, "note", lambda _: 1 / 0)
-        training.train_network(examples, 4, 1, SMALL, tmp_path / "cut")
-    resumed, resumed_history = training.train_network(examples, 4, 1, SMALL, tmp_path / "cut")
+        training.train_network(examples, 1, SMALL, tmp_path / "cut")
+    resumed, resumed_history = training.train_network(examples, 1, SMALL, tmp_path / "cut")
     assert resumed_history == history
     assert all(map(torch.equal, whole.parameters(), resumed.parameters()))
 

@@ -3,7 +3,6 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from stemnet.acoustic.model import read_model
 from stemnet.audio.mfcc import mfcc
 from stemnet.decode.decoder import Decoder
 from stemnet.decode.lattice import Lattice
@@ -32,7 +31,7 @@ def test_paths_are_drawn_by_their_posterior_and_never_into_a_dead_end():
 def test_confidence_is_of_the_whole_word_however_it_was_split(model, tmp_path):
     (tmp_path / "words.txt").write_text("<eps> 0\nev+ 1\n+ler 2\nevler 3\n+de 4\n")
     (tmp_path / "phones").symlink_to(model / "graph/phones")
-    reader = WordReader(tmp_path, read_model(model / "acoustic/final.mdl").transitions, 10, 0)
+    reader = WordReader(model / "acoustic", tmp_path, 10, 0)
     lattice = lattice_of([(0, 1, 1, 0.6), (0, 2, 3, 0.4), (1, 2, 2, 0.5), (1, 2, 4, 0.5), (2, 3, 0, 1)], 3)
     assert reader._confidences(lattice, ["evler"]) == pytest.approx([0.7], abs=0.1)
 
@@ -64,7 +63,7 @@ def test_word_times_are_those_of_kaldis_aligner(model, clips, tiny_work):
             expected[-1] = (expected[-1][0] + token.strip("+"), expected[-1][1], end)
         else:
             expected.append((token.strip("+"), float(start), end))
-    reader = WordReader(model / "graph", decoder.model.transitions, 15, 0)
+    reader = WordReader(model / "acoustic", model / "graph", 15, 0)
     words = [word for lattice in lattices for word in reader.words(Lattice.parse(lattice)[0], 0)]
     assert len(words) > 20
     assert [(word.text, word.start, word.end) for word in words] == [row for row in expected if row[0][0] != "<"]
