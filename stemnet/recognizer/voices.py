@@ -20,6 +20,7 @@ REMEMBERED_VOICES = 24
 REMEMBERED_FRAMES = 6000
 # A transform is estimated again when its voice's speech has grown by this factor.
 GROWTH = 1.5
+PAUSE_FRAMES = 60
 
 
 class Adaptation(NamedTuple):
@@ -64,7 +65,7 @@ class Voices:
         voice.sample += pieces
         frames = sum(map(len, voice.sample))
         if not voice.adaptation or frames >= GROWTH * voice.adapted_frames:
-            mean = np.concatenate(voice.sample).mean(axis=0, dtype=np.float64).astype(np.float32)
+            mean = np.concatenate([*map(near_sound, voice.sample)]).mean(axis=0, dtype=np.float64).astype(np.float32)
             voice.adaptation = Adaptation(mean, self._adapt([piece - mean for piece in voice.sample]))
             voice.adapted_frames = frames
             if GROWTH * frames > self._enough_frames:
@@ -72,8 +73,15 @@ class Voices:
         return voice.adaptation
 
 
+def near_sound(cepstra: np.ndarray) -> np.ndarray:
+    """Without the middles of long pauses. Training hears none, so they must not set the mean."""
+    loud = cepstra[:, 0] >= np.percentile(cepstra[:, 0], [5, 98]).mean()
+    return cepstra[np.convolve(loud, np.ones(2 * PAUSE_FRAMES + 1))[PAUSE_FRAMES:-PAUSE_FRAMES] > 0]
+
+
 def speech_moments(cepstra: np.ndarray) -> np.ndarray:
     """The sum of [x, 1] [x, 1]' over the louder half of the frames. The rest is mostly the room."""
+    cepstra = near_sound(cepstra)
     loud = cepstra[cepstra[:, 0] >= np.median(cepstra[:, 0]), :CEPSTRA]
     extended = np.column_stack([loud, np.ones(len(loud))])
     return extended.T @ extended

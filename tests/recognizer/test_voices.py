@@ -31,3 +31,13 @@ def test_one_speaker_means_one_voice():
     calls = []
     voices(calls, single=True).assign([*pieces([0, 3]), np.zeros((3, 13), np.float32)])
     assert calls == [3]
+
+
+def test_long_pauses_do_not_move_a_voices_mean():
+    speech, pause = np.random.default_rng(0).normal(80, 5, (600, 13)), np.full((600, 13), 20.0)
+    means = [
+        Voices(lambda _: None, 9000, single=True).assign([np.concatenate([*[pause] * n, speech, *[pause] * n])])[0].mean
+        for n in (1, 5)
+    ]
+    np.testing.assert_allclose(*means)
+    assert means[0].min() > 65
