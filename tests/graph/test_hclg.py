@@ -35,7 +35,8 @@ def make_model(lang, width, centre, seed=0, network=False):
         return f"SE {keys[0]} [ {members} ] {{ {subtree(keys[1:])} {subtree(keys[1:])} }}"
 
     by_phone = ["NULL"]
-    for number, root in enumerate(roots):
+    # One-frame phones that share pdfs would tie with each other.
+    for number, root in enumerate([[phone] for phone in phones] if network else roots):
         is_silence = number < 2
         neighbours = [] if is_silence else [key for key in range(width) if key != centre]
         states = [
