@@ -23,7 +23,7 @@ from distributed import Client, Future, KilledWorker
 
 from stemnet.utils import cluster_worker
 from stemnet.utils.cluster_jobs import Jobs
-from stemnet.utils.cluster_scheduler import start_scheduler
+from stemnet.utils.cluster_scheduler import Attendance, start_scheduler
 from stemnet.utils.cluster_settings import ClusterSettings
 from stemnet.utils.errors import StemnetError
 from stemnet.utils.executor import Killed, PoolExecutor, Reply, Result, Shard
@@ -49,6 +49,7 @@ class ClusterExecutor(PoolExecutor):
         self._settings, self.workers = settings, workers
         self._run = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
         self._jobs: Jobs | None = None
+        self._attendance = Attendance()
         self._cleanup = ExitStack()
         self._tended = self._waited = 0.0
         self._next_note = FIRST_NOTE_SECONDS
@@ -91,7 +92,7 @@ class ClusterExecutor(PoolExecutor):
         keys = folder / "keys"
         keys.mkdir(0o700, parents=True)
         self._cleanup.callback(shutil.rmtree, keys, ignore_errors=True)
-        scheduler = self._cleanup.enter_context(start_scheduler(self._settings, keys))
+        scheduler = self._cleanup.enter_context(start_scheduler(self._settings, keys, self._attendance))
         client = self._cleanup.enter_context(Client(scheduler, set_as_default=False))
         self._jobs = Jobs(self._settings, self.workers, scheduler.scheduler_address, folder, keys)
         self._cleanup.callback(self._jobs.cancel)
@@ -162,7 +163,7 @@ class ClusterExecutor(PoolExecutor):
         workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
         self.workers = max(self.workers, sum(worker["nthreads"] for worker in workers))
         if self._jobs:
-            self._jobs.tend({worker["name"] for worker in workers})
+            self._jobs.tend(self._attendance.present)
         if workers:
             self._waited, self._next_note = 0.0, FIRST_NOTE_SECONDS
             return

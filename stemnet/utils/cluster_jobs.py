@@ -11,7 +11,7 @@ import signal
 import sys
 import time
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -44,7 +44,6 @@ class Job:
     start: int = 1  # which attempt to start it this is
     folder: Path = field(default_factory=Path)  # with its script and logs; its worker has the same name
     id: str = ""
-    connected: bool = False
     listing: str = ""  # its line in the queue
     absences: int = 0  # from the queue, in a row
 
@@ -67,15 +66,13 @@ class Jobs:
         self.by_name: dict[str, Job] = {}
         self._submitted_at = self._next_listing = self._next_submission = 0.0
 
-    def tend(self, connected: Collection[str]) -> None:
-        """Replace the jobs that have ended, given the names of the workers that are connected."""
-        self._read_queue()
+    def tend(self, present: Mapping[str, bool]) -> None:
+        """Replace the jobs that have ended. `present` says, of each worker that ever connected, whether it still is."""
+        self._read_queue([job for name, job in self._live.items() if name not in present])
         for name, job in list(self._live.items()):
-            if name in connected:
-                job.connected = True
             # A new job may be missing from one listing.
-            elif job.connected or job.absences > 1:
-                self._replace(name, job)
+            if not present.get(name, job.absences <= 1):
+                self._replace(name, job, connected=name in present)
         while self._wanted and (not self._live or time.monotonic() > self._next_submission):
             try:
                 self._submit(self._wanted[0])
@@ -95,11 +92,11 @@ class Jobs:
         with _uninterrupted():
             self._cancel(*self._live)
 
-    def _replace(self, name: str, job: Job) -> None:
+    def _replace(self, name: str, job: Job, *, connected: bool) -> None:
         self._cancel(name)
-        if job.connected or job.start < STARTS:
+        if connected or job.start < STARTS:
             note(f"job {job.id} has ended, and another takes its place (log: {job.folder})")
-            self._wanted.append(Job(job.cores, 1 if job.connected else job.start + 1))
+            self._wanted.append(Job(job.cores, 1 if connected else job.start + 1))
             return
         problem = f"job {job.id} ended before its worker connected, as did the one before it"
         if not self._live and not self._wanted:
@@ -121,9 +118,9 @@ class Jobs:
             self._live[job.folder.name] = self.by_name[job.folder.name] = job
         self._submitted_at = self._next_listing = time.monotonic()
 
-    def _read_queue(self) -> None:
+    def _read_queue(self, waiting: list[Job]) -> None:
         """Only for jobs that have not connected, and ever more seldom: the batch system is shared."""
-        now, waiting = time.monotonic(), [job for job in self._live.values() if not job.connected]
+        now = time.monotonic()
         if not waiting or now < self._next_listing:
             return
         self._next_listing = now + min((now - self._submitted_at) / 4, LONGEST_SECONDS_UNLISTED)

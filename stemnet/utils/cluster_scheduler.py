@@ -3,11 +3,26 @@
 from pathlib import Path
 from typing import Any
 
-from distributed import Scheduler, Security, SpecCluster
+from distributed import Scheduler, SchedulerPlugin, Security, SpecCluster
 
 from stemnet.utils.cluster_settings import ClusterSettings
 from stemnet.utils.cluster_worker import CERTIFICATE, KEY
 from stemnet.utils.errors import StemnetError
+
+
+class Attendance(SchedulerPlugin):
+    """The scheduler tells it of each worker as it comes and goes, so none is missed between two looks."""
+
+    def __init__(self) -> None:
+        self.present: dict[str, bool] = {}  # by name, for every worker that has ever connected
+        self._names: dict[str, str] = {}
+
+    def add_worker(self, scheduler: Scheduler, worker: str) -> None:
+        self._names[worker] = str(scheduler.workers[worker].name)
+        self.present[self._names[worker]] = True
+
+    def remove_worker(self, scheduler: Scheduler, worker: str, **_: Any) -> None:
+        self.present[self._names.pop(worker)] = False
 
 
 class _RunScheduler(Scheduler):
@@ -21,7 +36,7 @@ class _RunScheduler(Scheduler):
             super().start_http_server(routes, dashboard_address, *arguments, **options)
 
 
-def start_scheduler(settings: ClusterSettings, keys: Path) -> SpecCluster:
+def start_scheduler(settings: ClusterSettings, keys: Path, *plugins: SchedulerPlugin) -> SpecCluster:
     """The workers' key goes into the empty private folder `keys`."""
     security = Security.temporary()
     for name, content in {CERTIFICATE: security.tls_worker_cert, KEY: security.tls_worker_key}.items():
@@ -30,6 +45,7 @@ def start_scheduler(settings: ClusterSettings, keys: Path) -> SpecCluster:
     options = {
         "protocol": "tls",
         "security": security,
+        "plugins": plugins,
         "interface": settings.interface,
         "dashboard_address": settings.dashboard_port and f"127.0.0.1:{settings.dashboard_port}",
     }

@@ -52,11 +52,11 @@ def jobs(tmp_path, monkeypatch):
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_jobs_are_submitted_watched_and_cancelled(jobs, system):
     ours = jobs(system, 2)
-    ours.tend(set())
+    ours.tend({})
     assert set(DIRECTIVES[system]) <= set(Path("script71").read_text().splitlines())
     # Job 71 waits in the queue. Job 72 and its successor leave it without ever connecting.
     while not Path("cancelled").exists() or "73" not in Path("cancelled").read_text():
-        ours.tend(set())
+        ours.tend({})
     assert ours.describe_waiting() == f"job {' '.join(SYSTEMS[system][-1].split())}"
     ours.cancel()
     assert Path("cancelled").read_text().split() == ["72", "73", "71"]
@@ -65,10 +65,18 @@ def test_jobs_are_submitted_watched_and_cancelled(jobs, system):
 def test_a_limit_on_the_number_of_jobs_leaves_fewer_workers(jobs, capsys):
     ours = jobs("slurm", 3, most=1)
     for _ in range(3):
-        ours.tend({"job1"})
+        ours.tend({"job1": True})
     assert capsys.readouterr().err.count("too many\nGoing on with fewer workers") == 1
     with pytest.raises(StemnetError, match="too many\nNo job could be submitted"):
-        ours.tend(set())
+        ours.tend({"job1": False})
+
+
+def test_a_job_that_comes_and_goes_between_two_looks_has_connected(jobs, capsys):
+    ours, present = jobs("slurm", 1), {}
+    for number in range(1, 5):
+        ours.tend(present)
+        present[f"job{number}"] = False
+    assert capsys.readouterr().err.count("has ended, and another takes its place") == 3
 
 
 def test_the_dashboard_listens_on_loopback_when_asked_for(work):

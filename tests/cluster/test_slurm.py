@@ -61,12 +61,11 @@ def test_workers_stay_up_and_talk_only_to_holders_of_the_key(slurm, work, capsys
     assert not slurm.jobs("PENDING,RUNNING") and not keys.exists() and not listening(psutil.Process())
 
 
-# A job lives for a few polls here, since one that comes and goes between two counts as never having connected.
 def test_a_shard_runs_again_after_its_job_is_cancelled(slurm, capsys):
     def cancel_own_job_once(_):
         if not Path("cancelled").exists():
             Path("cancelled").write_text(os.environ["SLURM_JOB_ID"])
-            programs.run(["sh", "-c", "sleep 3; scancel $SLURM_JOB_ID; sleep 600"], kaldi=False)
+            programs.run(["sh", "-c", "scancel $SLURM_JOB_ID; sleep 600"], kaldi=False)
         return os.environ["SLURM_JOB_ID"]
 
     with cluster() as executor:
@@ -99,7 +98,7 @@ def test_a_shard_runs_again_after_a_lack_of_memory_or_a_late_file_but_not_for_ev
 def test_a_shard_that_outlasts_every_job_names_the_last_with_its_log(slurm):
     def outlast(_):
         # A real time limit is a minute at least. SLURM ends a job in the same way for both.
-        programs.run(["sh", "-c", "sleep 3; scancel $SLURM_JOB_ID; sleep 600"], kaldi=False)
+        programs.run(["sh", "-c", "scancel $SLURM_JOB_ID; sleep 600"], kaldi=False)
 
     message = r"(?s)raise cluster\.hours.* last in job (\d+)\. Its log.*JOB \1 ON \S+ CANCELLED"
     with cluster() as executor, pytest.raises(StemnetError, match=message):
