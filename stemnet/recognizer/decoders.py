@@ -8,7 +8,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -60,28 +60,6 @@ class DecoderPool(PoolExecutor):
     def _reset(self) -> None:
         self._threads, self._process = ThreadPoolExecutor(self.workers, "decoder"), os.getpid()
         self._decoders: dict[threading.Thread, Decoder] = {}
-
-
-class _OneBlasThread:
-    """The limit is the whole process's, so it holds only while some transcription runs."""
-
-    def __init__(self) -> None:
-        self._lock, self._users, self._limits = threading.Lock(), 0, ExitStack()
-
-    def __enter__(self) -> None:
-        with self._lock:
-            self._users += 1
-            if self._users == 1:
-                self._limits.enter_context(threadpool_limits(1, "blas"))
-
-    def __exit__(self, *exception: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if not self._users:
-                self._limits.close()
-
-
-one_blas_thread = _OneBlasThread()
 
 
 def _start_decoder(model: ModelFolder) -> Decoder:

@@ -13,9 +13,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from stemnet.audio.chunking import Chunk, chunk_stream
+from stemnet.audio.threads import one_blas_thread
 from stemnet.decode.decoder import FRAMES_PER_SECOND
 from stemnet.decode.lattice import Lattice
-from stemnet.recognizer.decoders import DecoderPool, one_blas_thread
+from stemnet.recognizer.decoders import DecoderPool
 from stemnet.recognizer.folder import ACOUSTIC, GRAPH, WRITTEN_FORMS, ModelFolder
 from stemnet.recognizer.pieces import Audio, Piece, in_windows, piece_of, read_samples
 from stemnet.recognizer.transcript import Segment, Transcript
@@ -84,7 +85,7 @@ class Recognizer:
         A recording that fails raises StemnetError from its own iterator, and the others go on.
         """
         decode = partial(self._decode, {} if spoken else self._written_forms)
-        with one_blas_thread:
+        with one_blas_thread():
             try:
                 outcomes = self._pool.map(decode, _ahead(self._batches(recordings, one_speaker), WINDOW_FRAMES))
                 for _, own in groupby(outcomes, key=lambda pair: pair[0]):
