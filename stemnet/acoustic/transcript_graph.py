@@ -17,6 +17,7 @@ import numpy as np
 from stemnet.acoustic.transitions import Transitions
 from stemnet.acoustic.tree import find_pdfs
 from stemnet.utils.cache import cached_by_file
+from stemnet.utils.symbol_table import read_symbols
 
 NO_PHONE = 0
 HALF = math.log(0.5)
@@ -126,7 +127,7 @@ def _add_context(phones: list[int], edges: list[tuple[int, int, float]]) -> tupl
 @cached_by_file
 def _read_lexicon(path: Path) -> Lexicon:
     lang = path.parent.parent
-    words = (lang / "words.txt").read_text(encoding="utf-8").split()[::2]
+    words = read_symbols(lang / "words.txt")
     pronunciations = defaultdict(list)
     for line in path.read_text(encoding="ascii").splitlines():
         word, _, *phones = map(int, line.split())

@@ -8,6 +8,7 @@ import numpy as np
 
 from stemnet.utils import symbols
 from stemnet.utils.cache import cached_by_file
+from stemnet.utils.symbol_table import read_symbols
 
 
 @dataclass(frozen=True)
@@ -25,5 +26,5 @@ class Vocabulary:
 
 @cached_by_file
 def read_vocabulary(path: Path) -> Vocabulary:
-    tokens = path.read_text(encoding="utf-8").split()[::2]
+    tokens = read_symbols(path)
     return Vocabulary(tokens, np.array([token != symbols.EPSILON and symbols.starts_word(token) for token in tokens]))

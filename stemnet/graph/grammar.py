@@ -10,6 +10,7 @@ from stemnet.graph.ngrams import LOG_ZERO, Ngrams, read_ngrams
 from stemnet.graph.openfst import Fst, make_arcs, sort_arcs, write_vector
 from stemnet.utils.atomic import atomic_path
 from stemnet.utils.errors import StemnetError
+from stemnet.utils.kaldi_binary import BINARY, integer
 from stemnet.utils.symbols import SENTENCE_END, SENTENCE_START, UNKNOWN
 
 # A link in G.carpa has 30 bits and counts 4-byte cells. An n-gram takes two to five cells.
@@ -60,16 +61,13 @@ def write_const_arpa(arpa: Path, lang: Path) -> int:
     unigrams = np.zeros(orders[0].words.max() + 1, "<i8")
     unigrams[orders[0].words] = unigram_addresses + 1
 
-    def int32(*numbers: int) -> bytes:
-        return b"".join(struct.pack("<bi", 4, number) for number in numbers)
-
     with atomic_path(lang / "G.carpa") as partial, partial.open("wb") as file:
-        file.write(b"\0B<ConstArpaLm> <LmInfo> ")
-        file.write(int32(ids[SENTENCE_START], ids[SENTENCE_END], ids[UNKNOWN], len(orders)))
+        file.write(BINARY + b"<ConstArpaLm> <LmInfo> ")
+        file.writelines(map(integer, (ids[SENTENCE_START], ids[SENTENCE_END], ids[UNKNOWN], len(orders))))
         file.write(b"</LmInfo> <LmStates> " + struct.pack("<bq", 8, len(cells)))
         file.write(cells.data)
-        file.write(b"</LmStates> <LmUnigram> " + int32(len(unigrams)) + unigrams.tobytes())
-        file.write(b"</LmUnigram> <LmOverflow> " + int32(0) + b"</LmOverflow> </ConstArpaLm> ")
+        file.write(b"</LmStates> <LmUnigram> " + integer(len(unigrams)) + unigrams.tobytes())
+        file.write(b"</LmUnigram> <LmOverflow> " + integer(0) + b"</LmOverflow> </ConstArpaLm> ")
     return dropped
 
 

@@ -12,6 +12,7 @@ from stemnet.graph.lexicon_fst import Entries, disambiguation_numbers, write_lex
 from stemnet.graph.phones import SILENCE, SILENCE_PHONES, variants
 from stemnet.graph.settings import GraphSettings
 from stemnet.utils.atomic import write_lines
+from stemnet.utils.symbol_table import read_symbols
 from stemnet.utils.symbols import EPSILON, SENTENCE_END, SENTENCE_START, UNKNOWN, ends_word, starts_word
 
 BACKOFF = "#0"
@@ -66,8 +67,7 @@ def write_lang(dictionary: Path, lang: Path, settings: GraphSettings) -> None:
 
 def read_table(path: Path) -> dict[str, int]:
     """The ids in `words.txt` or `phones.txt`."""
-    fields = path.read_text(encoding="utf-8").split()
-    return dict(zip(fields[::2], map(int, fields[1::2]), strict=True))
+    return {symbol: number for number, symbol in enumerate(read_symbols(path))}
 
 
 def _write_table(path: Path, symbols: Iterable[str]) -> SymbolTable:

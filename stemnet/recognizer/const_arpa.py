@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from stemnet.decode.vocabulary import read_vocabulary
 from stemnet.lm import MAX_ORDER
 from stemnet.lm.listing import Section, assemble
 from stemnet.lm.model import NgramModel
 from stemnet.utils.errors import StemnetError
 from stemnet.utils.kaldi_binary import BINARY, Reader
+from stemnet.utils.symbol_table import read_symbols
 
 PROBABILITY, BACKOFF, CHILD_COUNT, FIRST_CHILD = range(4)
 
@@ -30,7 +30,7 @@ def read_const_arpa(lang: Path) -> NgramModel:
     unigrams = reader.array("<i8", reader.integer())
     try:
         sections = list(islice(_sections(cells, unigrams), order))
-        return assemble(read_vocabulary(lang / "words.txt").tokens, sections, str(path))
+        return assemble(read_symbols(lang / "words.txt"), sections, str(path))
     except (IndexError, ValueError):
         raise StemnetError(f"{path} is damaged: copy the model folder again") from None
 
