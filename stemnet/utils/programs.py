@@ -1,5 +1,6 @@
 """The one place that starts other programs. Commands are argument lists; no shell reads them."""
 
+import fcntl
 import os
 import shlex
 import signal
@@ -17,6 +18,9 @@ from stemnet.utils.kaldi_install import program_folders
 
 Command = Sequence[object]
 LOG_LINES_SHOWN = 8
+# How Kaldi's and OpenFst's complaints begin. A stack trace follows them.
+COMPLAINTS = "ERROR", "ASSERTION_FAILED", "FATAL"
+PIPE_BYTES = 1 << 18
 
 
 class Pipeline:
@@ -48,13 +52,13 @@ class Pipeline:
                     cwd=cwd,
                     env=environment,
                     preexec_fn=die_with_parent,
-                    pipesize=1 << 18,
                 )
             except OSError as error:
                 self.kill()
                 if not isinstance(error, FileNotFoundError) or error.filename != command[0]:
                     raise
                 raise StemnetError(f"the program {command[0]} was not found: install it, or add it to PATH") from None
+            _widen_pipes(process)
             if self._processes and self._processes[-1].stdout:
                 self._processes[-1].stdout.close()
             self._processes.append(process)
@@ -91,7 +95,7 @@ class Pipeline:
         where = f" (log: {self._log_path.absolute()})" if self._log_path else ""
         self._log.seek(0)
         lines = [] if status == -signal.SIGKILL else self._log.read().decode(errors="replace").splitlines()[1:]
-        shown = [line for line in lines if line.startswith(("ERROR", "FATAL"))] or lines
+        shown = [line for line in lines if line.startswith(COMPLAINTS)] or lines
         return ending(program, status, self._memory_cure, "\n  ".join([where, *shown[-LOG_LINES_SHOWN:]]))
 
 
@@ -107,6 +111,13 @@ def run(*commands: Command, stdin: bytes = b"", **options: Any) -> bytes:
     finally:
         pipeline.kill()
     return output
+
+
+def _widen_pipes(process: subprocess.Popen) -> None:
+    """Linux refuses once a user's pipes hold 64 MB, as those of some 50 decoders do. Popen's `pipesize` would raise."""
+    for pipe in filter(None, (process.stdin, process.stdout)):
+        with suppress(PermissionError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
 
 
 def _open_log(path: Path | None) -> IO[bytes]:

@@ -1,3 +1,5 @@
+import fcntl
+
 import pytest
 
 from stemnet.utils import programs
@@ -43,6 +45,19 @@ def test_the_first_failure_is_blamed_with_its_error_lines(tmp_path):
     first = script(tmp_path, "first", "echo LOG fine >&2; echo ERROR bad model >&2; exit 2")
     with pytest.raises(StemnetError, match=r"first failed with status 2\n  ERROR bad model$"):
         programs.run(first, script(tmp_path, "second", "cat; exit 1"), kaldi=False)
+
+
+def test_a_failed_assertion_is_shown_and_not_its_stack_trace(tmp_path):
+    with pytest.raises(StemnetError, match=r"status 1\n  ASSERTION_FAILED here$"):
+        programs.run(script(tmp_path, "kaldi", "echo ASSERTION_FAILED here >&2; seq 20 >&2; exit 1"), kaldi=False)
+
+
+def test_a_user_who_may_widen_no_more_pipes_can_run_programs(monkeypatch):
+    def refuse(*_):
+        raise PermissionError
+
+    monkeypatch.setattr(fcntl, "fcntl", refuse)
+    assert programs.run(["cat"], ["cat"], stdin=b"ses", kaldi=False) == b"ses"
 
 
 def test_a_broken_pipe_is_not_blamed():
