@@ -25,8 +25,7 @@ def segment_lines(
     """The lines of a Kaldi `segments` file. Each piece is named by its start and end, in hundredths of a second."""
     if picture and picture.suffix.lower() not in PICTURE_TYPES:
         raise StemnetError(f"{picture}: a picture's name must end in one of {', '.join(PICTURE_TYPES)}")
-    # Kaldi's ids hold no white space. Bytes that are not UTF-8 arrive as surrogates, and cannot be printed.
-    recording = re.sub(r"[\s\ud800-\udfff]+", "_", audio.stem)
+    recording = recording_id(audio.stem)
     outline, stretches = Outline(), []
     for chunk in chunk_stream(outline.trace(stream_audio(audio, rate)), rate, settings):
         name = f"{recording}-{round(chunk.start * 100):08d}-{round(chunk.end * 100):08d}"
@@ -39,6 +38,11 @@ def segment_lines(
     note(f"{recording}: {found}, {kept:.1f} of {outline.length / rate:.1f} s kept")
     if picture:
         draw_cuts(picture, outline, rate, stretches, recording)
+
+
+def recording_id(name: str) -> str:
+    """Kaldi's ids hold no white space. Bytes that are not UTF-8 arrive as surrogates, and cannot be printed."""
+    return re.sub(r"[\s/\x00-\x1f\x7f\ud800-\udfff]+", "_", name)
 
 
 def write_wav(path: Path, samples: np.ndarray, rate: int) -> None:

@@ -1,6 +1,5 @@
 """What `stemnet transcribe` makes of its recordings: their names, and where each transcript goes."""
 
-import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,6 +8,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import TextIO
 
+from stemnet.audio.pieces import recording_id
 from stemnet.recognizer.formats import FORMATS, Format, kaldi_text
 from stemnet.recognizer.transcript import Segment
 from stemnet.utils.atomic import atomic_path
@@ -50,7 +50,7 @@ class Outputs:
             # A bar would break into text that appears on the same terminal.
             label = "" if shared.isatty() and not self._own else "transcribing"
             for number, segments in enumerate(track(transcripts, label, len(self._names))):
-                name = _as_id(self._names[number])
+                name = recording_id(self._names[number])
                 try:
                     with _writing(self._own[number]) if self._own else nullcontext(shared) as file:
                         for text in self._format(name, _noting_silence(name, segments)):
@@ -82,15 +82,11 @@ def _noting_silence(name: str, segments: Iterable[Segment]) -> Iterator[Segment]
 def _distinct(paths: Sequence[Path]) -> list[str]:
     """Without their extensions, unless two would then be alike. Names that are still alike get numbers."""
     stems = [str(path.with_suffix("")) for path in paths]
-    repeats = Counter(map(_as_id, stems))
+    repeats = Counter(map(recording_id, stems))
     names: dict[str, str] = {}
     for path, stem in zip(paths, stems, strict=True):
-        wanted = stem if repeats[_as_id(stem)] == 1 else str(path)
-        name = next(name for name in chain([wanted], (f"{wanted}-{n}" for n in count(2))) if _as_id(name) not in names)
-        names[_as_id(name)] = name
+        wanted = stem if repeats[recording_id(stem)] == 1 else str(path)
+        candidates = chain([wanted], (f"{wanted}-{n}" for n in count(2)))
+        name = next(name for name in candidates if recording_id(name) not in names)
+        names[recording_id(name)] = name
     return list(names.values())
-
-
-def _as_id(name: str) -> str:
-    """Kaldi's ids hold no white space. Bytes that are not UTF-8 arrive as surrogates, and cannot be printed."""
-    return re.sub(r"[\s/\ud800-\udfff]+", "_", name)

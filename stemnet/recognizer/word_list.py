@@ -51,7 +51,8 @@ def _entries(line: str, normalizer: Normalizer, phones: set[str]) -> Iterator[En
     readings = [normalizer.words(word).split() for word in words]
     if sound and sum(map(len, readings)) != 1:
         raise ValueError(f"{head!r} is not read as one word: give a pronunciation to one word at a time")
-    said = sound.split() if phones.issuperset(sound.split()) else _respelt(sound, phones)
+    in_phones = bool(sound) and phones.issuperset(sound.split())
+    said = _respelt(sound, phones) if sound and not in_phones else sound.split()
     for position, (word, reading) in enumerate(zip(words, readings, strict=True), 1):
         written = word.strip(".:!?'") if normalizer.settings.normalize else word
         if len(reading) != 1:
@@ -60,7 +61,7 @@ def _entries(line: str, normalizer: Normalizer, phones: set[str]) -> Iterator[En
         yield Entry(reading[0], written, tuple(said))
         is_name = normalizer.settings.normalize and not written.islower() and written.isalpha()
         # Phones do not tell which vowel a suffix must agree with.
-        if is_name and position == len(words) and said != (sound.split() or None):
+        if is_name and position == len(words) and not in_phones:
             yield from _case_forms(written, reading[0], sound, normalizer)
 
 
