@@ -96,13 +96,13 @@ def _measure_unit(
     for size in sorted(set(settings.sizes)):
         model = UnitModel.train(unit, training, size, same_text=model)
         by_size.append(row(model, training, size))
-    by_part, kept = [by_size[-1]], 1.0
+    by_part, kept, largest = [by_size[-1]], 1.0, max(settings.sizes)
     generator = np.random.default_rng(settings.seed)
     for part in sorted(set(settings.parts) - {1.0}, reverse=True):
         training = replace(training, sources=[_thin(source, part / kept, generator) for source in training.sources])
         kept = part
         if training.weights:
-            by_part.append(row(UnitModel.train(unit, training, size), training, size))
+            by_part.append(row(UnitModel.train(unit, training, largest), training, largest))
     return by_size, by_part[::-1]
 
 

@@ -44,6 +44,7 @@ class UnitModel:
         if not kind.falls_back:
             counts = dict.fromkeys(whole_words, 0.0) | training.weights
             return cls(unit, kind.train(training, size), {w: counts[w] for w in commonest(counts, size)}, frozenset())
+        training = training.without_quoted_alphabets
         required = letter_tokens(training.weights) | whole_words
         if size < len(required):
             what = "every letter in every position" + (f" and {len(whole_words)} whole words" if whole_words else "")

@@ -15,6 +15,8 @@ from stemnet.utils.atomic import write_bytes
 
 WORD_START = "▁"
 FILE = "sentencepiece.model"
+# To seed a unigram model, SentencePiece writes each word out as often as its count, at over 100 bytes a time.
+MOST_UNIGRAM_WORDS = 10_000_000
 
 
 @dataclass
@@ -38,7 +40,10 @@ class Bpe(Splitter):
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(SentencePieceProcessor(model_proto=(folder / FILE).read_bytes()))
+        # The constructor would take an empty file for no model at all, and fail only when used.
+        processor = SentencePieceProcessor()
+        processor.load_from_serialized_proto((folder / FILE).read_bytes())
+        return cls(processor)
 
 
 class Unigram(Bpe):
@@ -47,8 +52,9 @@ class Unigram(Bpe):
 
 def train_sentencepiece(weights: Mapping[str, float], size: int, algorithm: str) -> SentencePieceProcessor:
     """A model of `size` pieces, or of fewer when the text does not have that many."""
+    scale = min(1, MOST_UNIGRAM_WORDS / sum(weights.values())) if algorithm == "unigram" else 1
     # Counts must be whole numbers. Letters are listed so that none is unknown.
-    counts = dict.fromkeys(LETTERS, 1) | {word: max(1, round(weight)) for word, weight in weights.items()}
+    counts = dict.fromkeys(LETTERS, 1) | {word: max(1, round(scale * weight)) for word, weight in weights.items()}
     model = io.BytesIO()
     SentencePieceTrainer.train(
         sentence_iterator=(f"{word}\t{count}" for word, count in counts.items()),

@@ -1,17 +1,22 @@
 """What each kind of unit supplies, and what it may learn from."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, Self
 
 from stemnet.text.counts import weighted_counts
+from stemnet.text.pronounce import pronounce
 from stemnet.units.analyser import Analyser
 from stemnet.units.settings import SubwordSettings
 from stemnet.units.splits import Pieces
 from stemnet.utils.symbols import MARKER, is_reserved
+
+# Another alphabet is only being quoted while its words are less than this share of the text.
+QUOTED_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,16 @@ class Training:
         """The source-weighted count of each word, in alphabetical order."""
         weights = weighted_counts(self.sources)
         return {word: weights[word] for word in sorted(weights) if weights[word] > 0 and is_word(word)}
+
+    @cached_property
+    def without_quoted_alphabets(self) -> "Training":
+        """An encyclopaedia's Greek or IPA cannot be pronounced, and each of its letters would take four tokens."""
+        weights = self.weights
+        foreign = {letter for letter in set("".join(weights)) if letter.isalpha() and not pronounce(letter)}
+        quoted = {word for word in weights if not foreign.isdisjoint(word)}
+        if not quoted or math.fsum(map(weights.__getitem__, quoted)) >= QUOTED_SHARE * sum(weights.values()):
+            return self
+        return replace(self, sources=[{w: n for w, n in source.items() if w not in quoted} for source in self.sources])
 
 
 class Splitter(ABC):

@@ -28,7 +28,8 @@ class Table(Splitter):
     @classmethod
     def train(cls, training: Training, size: int) -> Self:
         if training.table is None:
-            raise StemnetError("the table unit needs a table: name a file of word<TAB>pieces lines")
+            cure = "name it with --table, or in a recipe with unit_table"
+            raise StemnetError(f"the table unit needs a file of word<TAB>pieces lines: {cure}")
         splits = {word: first for word, (first, *_) in read_table(training.table).items()}
         if missing := [word for word in training.weights if word not in splits]:
             examples = " ".join(sorted(missing, key=training.weights.__getitem__, reverse=True)[:5])

@@ -66,6 +66,19 @@ def test_one_word_of_text_and_the_least_size_are_enough(unit, table):
     assert model.split(["ev", "ağaç"]) == [("e+", "+v"), ("a+", "+ğ+", "+a+", "+ç")]
 
 
+@pytest.mark.parametrize("unit", ["bpe", "morf"])
+def test_an_alphabet_that_is_only_quoted_takes_no_tokens(unit, counts):
+    quoted = {"ʃɪp": 2, "λόγος": 2, **{chr(0x4E00 + number) * 2: 1 for number in range(20)}}
+    model = train_units(unit, [{**counts, **quoted}], 200)
+    assert model.vocabulary == train_units(unit, [counts], 200).vocabulary
+    assert join(model.split(["λόγος"])[0]) == ["λόγος"]
+
+
+def test_a_text_in_another_alphabet_keeps_even_its_rarest_letters():
+    model = train_units("bpe", [{"дом": 9000, "съезд": 1}], 200)
+    assert set(model.split(["ъмъ"])[0]) <= set(model.vocabulary)
+
+
 def test_too_small_a_size_is_refused_with_the_least(counts):
     with pytest.raises(StemnetError, match="raise the size to 129"):
         train_units("morf", [counts], 100, whole_words=["ev"])
@@ -92,11 +105,16 @@ def test_a_stem_seen_only_bare_can_take_an_ending(counts, table):
 
 
 @pytest.mark.parametrize(
-    ("file", "content", "message"),
-    [("units.json", json.dumps({"format": 2, "unit": "bpe"}), "newer"), ("sentencepiece.model", "x", "damaged")],
+    ("unit", "file", "content", "message"),
+    [
+        ("bpe", "units.json", json.dumps({"format": 2, "unit": "bpe"}), "newer"),
+        ("bpe", "sentencepiece.model", "x", "damaged"),
+        ("bpe", "sentencepiece.model", "", "damaged"),
+        ("wordpiece", "tokenizer.json", "{", "damaged"),
+    ],
 )
-def test_a_model_that_cannot_be_read_is_named(counts, tmp_path, file, content, message):
-    train_units("bpe", [counts], 200).save(tmp_path)
+def test_a_model_that_cannot_be_read_is_named(counts, tmp_path, unit, file, content, message):
+    train_units(unit, [counts], 200).save(tmp_path)
     (tmp_path / file).write_text(content)
     with pytest.raises(StemnetError, match=message):
         load_units(tmp_path)

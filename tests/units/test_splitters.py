@@ -5,6 +5,7 @@ from sentencepiece import SentencePieceProcessor
 from tokenizers import Tokenizer
 
 from stemnet.stemmer.stemmer import Stemmer
+from stemnet.units import sentencepieces
 from stemnet.units.registry import load_units, train_units
 from stemnet.units.table import read_table
 from stemnet.utils.errors import StemnetError
@@ -39,6 +40,15 @@ def test_sentencepiece_reads_the_saved_model(unit, counts, tmp_path):
     library = SentencePieceProcessor(model_file=str(tmp_path / "sentencepiece.model"))
     for word, tokens in zip(counts, model.split(list(counts)), strict=True):
         assert " ".join(library.encode(word, out_type=str)).lstrip("▁ ") == " ".join(tokens).replace("+", "")
+
+
+def test_a_large_text_is_scaled_down_for_the_unigram_trainer(counts, monkeypatch):
+    monkeypatch.setattr(sentencepieces, "MOST_UNIGRAM_WORDS", counts.total())
+    small, large = (
+        sentencepieces.train_sentencepiece({word: times * count for word, count in counts.items()}, 200, "unigram")
+        for times in (1, 100)
+    )
+    assert small.serialized_model_proto() == large.serialized_model_proto()
 
 
 def test_hugging_face_reads_the_saved_wordpiece(counts, tmp_path):
