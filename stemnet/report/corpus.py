@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stemnet.utils.datadir import label_files
+from stemnet.utils.spreadsheets import unescape
 from stemnet.utils.tables import read_table
 
 _PATH_OR_NUMBER = re.compile(r"[/\d]")
-_SPREADSHEET_GUARD = re.compile(r"^'(?=[-=+@\"])")
 
 
 class SetSummary(NamedTuple):
@@ -37,7 +37,7 @@ def read_dropped(listing: Path) -> list[Dropped]:
     """Those of dev and test first, since they change what the WER means; then the commonest."""
     groups = defaultdict(list)
     for line in listing.read_text(encoding="utf-8").splitlines():
-        name, key, reason = (_SPREADSHEET_GUARD.sub("", cell) for cell in line.split("\t"))
+        name, key, reason = map(unescape, line.split("\t"))
         message = reason.partition(": ")[2].split()
         wording = tuple(word for word in message if word != key and not _PATH_OR_NUMBER.search(word))
         groups[name, wording].append((key, reason))

@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from stemnet.utils.atomic import atomic_path
+from stemnet.utils.spreadsheets import escape
 
 Row = Mapping[str, Any]
 
-# A spreadsheet runs a cell that starts with one of these as a formula.
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 # For plots and the page. CSV files keep the names, which scripts rely on.
 TITLES = {
     "dev_wer": "Dev WER (%)",
@@ -24,6 +23,8 @@ TITLES = {
     "lm_weight": "LM weight",
     "max_active": "Most active states",
     "text_share": "Share of the text",
+    "log_likelihood": "Log-likelihood",
+    "mmi": "MMI objective",
 }
 
 
@@ -31,7 +32,7 @@ def title(name: str) -> str:
     return TITLES.get(name) or name.replace("_percent", " (%)").replace("_", " ").capitalize()
 
 
-def format_cell(value: object) -> str:
+def _printed_cell(value: object) -> str:
     if value is None:
         return ""
     if isinstance(value, float):
@@ -51,7 +52,7 @@ def write_csv(rows: Sequence[Row], path: Path) -> None:
     # Without a byte-order mark Excel garbles Turkish letters.
     with atomic_path(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as file:
         lines: list[list] = [names, *([row.get(name) for name in names] for row in rows)]
-        csv.writer(file).writerows(map(_inert, line) for line in lines)
+        csv.writer(file).writerows(map(_csv_cell, line) for line in lines)
 
 
 def column_names(rows: Sequence[Row]) -> list[str]:
@@ -59,17 +60,14 @@ def column_names(rows: Sequence[Row]) -> list[str]:
 
 
 def _aligned(name: str, values: list[object]) -> list[str]:
-    cells = [" ".join(format_cell(value).split()).replace("|", r"\|") for value in [name, *values]]
+    cells = [" ".join(_printed_cell(value).split()).replace("|", r"\|") for value in [name, *values]]
     width = max(3, *map(len, cells))
     numeric = not any(isinstance(value, str) for value in values)
     header, *body = [cell.rjust(width) if numeric else cell.ljust(width) for cell in cells]
     return [header, ":".rjust(width, "-") if numeric else "-" * width, *body]
 
 
-def _inert(value: object) -> object:
+def _csv_cell(value: object) -> object:
     if isinstance(value, float):
         return f"{value:.8g}"
-    if value is None or isinstance(value, int):
-        return value
-    text = str(value)
-    return f"'{text}" if text.lstrip(" ").startswith(FORMULA_STARTS) else text
+    return value if value is None or isinstance(value, int) else escape(str(value))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,8 @@ from stemnet.local.paths import audio_files
 from stemnet.recipe.runner import Stage
 from stemnet.recipe.settings import Settings
 from stemnet.recipe.systems import LOCAL, NEURAL, System, all_systems, main_systems, percent
-from stemnet.recipe.task import Task
+from stemnet.recipe.task import Run, Task
+from stemnet.recipe.work_folder import seconds_spent
 from stemnet.stemmer.settings import ARCHITECTURES
 from stemnet.steps.compute_features import CHUNKS, FEATURES, needs_chunking
 from stemnet.steps.decode import ADAPTATION, LATTICES, SCORE
@@ -24,9 +26,10 @@ from stemnet.steps.train_gmm import GMM
 from stemnet.steps.train_lm import LM
 from stemnet.steps.train_neural import NETWORK
 from stemnet.steps.train_stemmer import STEMMER
-from stemnet.steps.write_report import EXPERIMENTS, REPORT, report_inputs
+from stemnet.steps.write_report import EXPERIMENTS, REPORT, SECONDS, report_inputs, write_report
 from stemnet.steps.write_results import RESULTS, result_inputs
 from stemnet.units import registry
+from stemnet.utils.atomic import write_json
 from stemnet.utils.cache import cached_by_file
 from stemnet.utils.datadir import AUDIO_FILES, WRITTEN_TEXT, Utterance, load_data_dir
 from stemnet.utils.errors import StemnetError
@@ -199,8 +202,8 @@ def export(settings: Settings) -> Iterator[Task]:
     yield RESULTS.task("results", settings, Path("results.json"), reads=reads, also_writes=[Path("experiments")])
     text = _sources(settings)
     yield EXPORT.task("model", settings, Path("model"), text=text, reads=export_inputs(settings, text))
-    reads = report_inputs(settings, text)
-    yield REPORT.task("report", settings, Path("report.html"), text=text, reads=reads, also_writes=[EXPERIMENTS])
+    report, reads = replace(REPORT, function=_report_with_times), report_inputs(settings, text)
+    yield report.task("report", settings, Path("report.html"), text=text, reads=reads, also_writes=[EXPERIMENTS])
 
 
 STAGES = [
@@ -216,6 +219,13 @@ STAGES = [
     Stage(9, "decode", decoding),
     Stage(10, "export", export),
 ]
+
+
+def _report_with_times(out: Path, *, text: list[Path], run: Run) -> None:
+    """The report shows the time of every task, and only this module knows them all."""
+    plan = {f"{stage.number} {stage.name}": stage.tasks(run.settings) for stage in STAGES}
+    write_json(SECONDS, {name: {task.name: seconds_spent(task) for task in own} for name, own in plan.items() if own})
+    write_report(out, text=text, run=run)
 
 
 def _general_texts(settings: Settings) -> dict[str, Path]:

@@ -1,18 +1,19 @@
 """Stage 10: report.html, and WER by speaker, label and utterance as CSV."""
 
 import csv
+import json
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from stemnet.decode.score import paired_bootstrap
+from stemnet.local.entries import SETS
 from stemnet.recipe.command_line import run_alone
 from stemnet.recipe.layers import flatten
 from stemnet.recipe.settings import Settings
 from stemnet.recipe.systems import NEURAL, System, experiment_systems, main_systems
 from stemnet.recipe.task import Run, Step
 from stemnet.recipe.text_source import read_summary
-from stemnet.recipe.work_folder import seconds_spent
 from stemnet.report.breakdown import Transcribed, read_labels
 from stemnet.report.corpus import read_dropped, read_left_out, summarise_set
 from stemnet.report.curves import read_curves
@@ -22,10 +23,11 @@ from stemnet.report.tables import Row, write_csv
 from stemnet.report.versions import read_versions
 from stemnet.steps.write_results import result_rows
 from stemnet.utils.config import PACKAGE, defaults
+from stemnet.utils.spreadsheets import unescape
 from stemnet.utils.tables import read_table
 
 DATA, EXPERIMENTS = Path("data"), Path("experiments")
-SETS = "train", "dev", "test"
+SECONDS = EXPERIMENTS / "seconds.json"  # by stage and task
 # These say where and how fast a run works, and so are no part of its results.
 RESOURCES = "work", "cluster", "kaldi", "lm.memory_gb", "stemmer.device", "neural.device", "neural.threads"
 
@@ -59,7 +61,7 @@ def write_report(out: Path, *, text: list[Path], run: Run) -> None:
         breakdowns={label: best.by_label(values) for label, values in labels["test"].items()},
         confusions=confusions_by_kind(wrong),
         worst=worst_utterances(wrong),
-        seconds=_seconds(settings),
+        seconds=json.loads(SECONDS.read_bytes()),
         settings=_listed(settings),
         defaults=_listed(_default_settings()),
         versions=read_versions(),
@@ -95,14 +97,14 @@ def _write_breakdowns(systems: list[System], outputs: Outputs, labels: Mapping[s
 
 def _experiment(name: str, systems: list[System]) -> Experiment:
     with (EXPERIMENTS / f"{name}.csv").open(encoding="utf-8-sig", newline="") as file:
-        rows = [{column: _number(cell) for column, cell in row.items()} for row in csv.DictReader(file)]
+        rows = [{column: _cell_value(cell) for column, cell in row.items()} for row in csv.DictReader(file)]
     return Experiment(name, rows, (EXPERIMENTS / f"{name}.svg").read_bytes(), any(own.closed for own in systems))
 
 
-def _number(cell: str) -> object:
+def _cell_value(cell: str) -> object:
     with suppress(ValueError):
         return int(cell) if cell.isdecimal() else float(cell)
-    return cell or None
+    return unescape(cell) or None
 
 
 def _failures(system: System) -> Path:
@@ -112,13 +114,6 @@ def _failures(system: System) -> Path:
 def _histories(settings: Settings) -> list[Path]:
     models = [*(Path("exp", step.name) for step in settings.gmm.steps), *[NEURAL] * settings.neural.enabled]
     return [model / "training.json" for model in models]
-
-
-def _seconds(settings: Settings) -> dict[str, dict[str, float]]:
-    from stemnet.steps.stages import STAGES  # which imports this step
-
-    stages = {f"{stage.number} {stage.name}": stage.tasks(settings) for stage in STAGES}
-    return {name: {task.name: seconds_spent(task) for task in tasks} for name, tasks in stages.items() if tasks}
 
 
 def _default_settings() -> Settings:

@@ -46,6 +46,7 @@ class Page(HTMLParser):
 def work(tiny_work, tmp_path, monkeypatch):
     heavy = shutil.ignore_patterns("*.fst", "*arpa", "*.ark", "*.gz", "*.wav", "*.flac", "model")
     monkeypatch.chdir(shutil.copytree(tiny_work, tmp_path / "work", ignore=heavy))
+    Path("experiments/seconds.json").write_text(json.dumps({"6 gmm": {"gmm mono": 1.0, "gmm tri1": 2.5}}))
 
 
 def rewritten(*assignments):
@@ -135,15 +136,22 @@ def test_a_lead_of_one_word_is_not_significant(work):
 def test_a_faultless_network_takes_the_lead_and_shows_its_curve(work):
     scored = shutil.copytree(KKS, Path("exp/neural/score_kks_neural"))
     shutil.copytree("exp/tri3/decode_kks_test", "exp/neural/decode_kks_neural_test")
+    Path("exp/neural/graph_kks").mkdir()
+    Path("exp/neural/graph_kks/summary.json").write_text(json.dumps({"bytes": 77_700_000}))
     shutil.copy(scored / "test.ref", scored / "test.hyp")
     edit_json(scored / "results.json", lambda rows: [row.update(wer=0.0) for row in rows])
-    Path("exp/neural/training.json").write_text(json.dumps({"pdfs": 9, "iterations": [{"cross_entropy": 2.5}]}))
+    Path("exp/neural/training.json").write_text(json.dumps({"pdfs": 9, "iterations": [{"mmi": -0.25}]}))
     page = rewritten("units=[kks]", "neural.enabled=true")
     assert (
         "best system on dev is kks with neural" in page["answer"] and "the next on dev, kks with tri3" in page["answer"]
     )
-    assert "neural cross entropy" in page["training"] and "made no error" in page["errors"]
+    assert "neural MMI objective" in page["training"] and "made no error" in page["errors"]
+    assert page["units"].count("77.7") == 1
     assert {row["model"] for row in read_csv("experiments/wer_by_speaker.csv")} == {"tri3", "neural"}
+
+
+def test_a_stage_takes_the_time_of_all_its_tasks(work):
+    assert "6 gmm 3.5 s gmm tri1, 2.5 s" in rewritten()["time"]
 
 
 def test_a_single_system_in_another_language_without_speakers(work):

@@ -92,8 +92,8 @@ def test_reasons_that_differ_only_in_ids_and_numbers_count_together(tmp_path):
     assert found == [("test", 1, "=beş"), ("train", 3, "bir"), ("train", 1, "dört")]
 
 
-@pytest.mark.parametrize(("losses", "points"), [([4, 2, 0], [(0, 0), (0.5, 0.5), (1, 1)]), ([3], [(0.5, 0.5)])])
-def test_a_curve_fills_its_box_even_with_one_point(tmp_path, losses, points):
-    history = {"pdfs": 9, "iterations": [{"cross_entropy": loss} for loss in losses]}
+@pytest.mark.parametrize(("values", "points"), [([4, 2, 0], [(0, 0), (0.5, 0.5), (1, 1)]), ([3], [(0.5, 0.5)])])
+def test_a_curve_fills_its_box_even_with_one_point(tmp_path, values, points):
+    history = {"pdfs": 9, "iterations": [{"mmi": value} for value in values]}
     (tmp_path / "training.json").write_text(json.dumps(history))
     assert [curve.points for curve in read_curves(tmp_path / "training.json")] == [points]
