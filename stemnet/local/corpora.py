@@ -20,6 +20,7 @@ from stemnet.utils.datadir import WRITTEN_TEXT, Utterance, write_data_dir
 from stemnet.utils.errors import StemnetError
 from stemnet.utils.executor import Executor
 from stemnet.utils.progress import note
+from stemnet.utils.spreadsheets import escape
 
 IMPORTERS = ("demo", "kaldi_data", "folder", "mediaspeech", "commonvoice", "fleurs", "issai", "metu")
 PROBLEMS_SHOWN = 50
@@ -142,16 +143,11 @@ def _write_dropped(path: Path, problems: list[Problem]) -> None:
     reasons: dict[tuple[str, str], list[str]] = {}
     for problem in problems:
         reasons.setdefault((problem.set, problem.id), []).append(str(problem))
-    write_lines(path, ("\t".join(map(_cell, (*key, "; ".join(why)))) for key, why in reasons.items()))
+    rows = ((*key, "; ".join(why)) for key, why in reasons.items())
+    write_lines(path, ("\t".join(escape(" ".join(cell.split())) for cell in row) for row in rows))
     if reasons:
         held_out = sum(name != "train" for name, _ in reasons)
         note(f"left out {len(reasons):,} utterances, {held_out:,} of them from dev and test: see {path.absolute()}")
-
-
-def _cell(text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    text = " ".join(text.split())
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", '"')) else text
 
 
 def _write_texts(out: Path, texts: dict[str, Iterable[str]]) -> None:

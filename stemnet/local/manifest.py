@@ -1,12 +1,10 @@
 """Lists of utterances: CSV or TSV as spreadsheets save them, and JSON Lines as NeMo and Hugging Face write them."""
 
-import csv
 import json
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,6 +12,7 @@ from stemnet.local.entries import SET_NAMES, Corpus, Entry, as_id, gender_label,
 from stemnet.local.paths import AUDIO_SUFFIXES, find_file, name_of
 from stemnet.utils.datadir import is_label
 from stemnet.utils.errors import StemnetError
+from stemnet.utils.spreadsheets import find_layout, read_rows
 from stemnet.utils.textfile import read_lines
 
 Row = dict[str, str]
@@ -32,10 +31,9 @@ COLUMNS = {
     "set": "set split küme",
 }
 HEADINGS = {heading: heading for headings in COLUMNS.values() for heading in headings.split()}
-HEADER_WITHIN = 20  # lines
 MAX_LABEL_VALUES = 50
 _NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")  # JSON can spell these, but no table can hold them
-_AUDIO_NAME = re.compile(rf"\.({'|'.join(suffix[1:] for suffix in AUDIO_SUFFIXES)})\b", re.IGNORECASE)
+_AUDIO_NAME = rf"(?i)\.({'|'.join(suffix[1:] for suffix in AUDIO_SUFFIXES)})\b"
 
 
 def read_manifest(corpus: Corpus, path: Path, name: str, roots: list[Path]) -> None:
@@ -133,45 +131,15 @@ def _json_rows(path: Path) -> Iterator[tuple[int, Row | str]]:
 
 def _table_rows(path: Path) -> Iterator[tuple[int, Row | str]]:
     lines = list(read_lines(path))
-    skipped, delimiter, header = _find_header(path, lines)
-    try:
-        records = list(_records(path, lines, skipped, delimiter))
-    except StemnetError:
-        if delimiter != "\t":
-            raise
-        # Programs write TSV without quoting, so a quotation mark in it is text.
-        records = [(number, line.split("\t")) for number, line in enumerate(lines[skipped:], skipped + 1)]
-    for number, cells in records:
+    layout = find_layout(lines, lambda cells: {"audio", "text"} <= _by_column(dict.fromkeys(cells, "")).keys())
+    delimiter, header, header_line = layout
+    if not header:
+        raise StemnetError(f"{path}:1: no header names the columns: start with a row such as audio,text,speaker")
+    headings = [heading for heading in map(_heading, header) if heading in HEADINGS]
+    if len(set(headings)) < len(headings):
+        raise StemnetError(f"{path}:{header_line}: two columns have one heading: rename one")
+    for number, cells in read_rows(path, lines, layout, sign_of_row=_AUDIO_NAME):
         if any(cell.strip() for cell in cells[len(header) :]):
             yield number, f"this row has more cells than the header: put quotes round a text that holds {delimiter!r}"
-        elif any(cell.strip() for cell in cells) and cells != header:
+        else:
             yield number, dict(zip(header, cells, strict=False))
-
-
-def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
-    """The header's line number, delimiter and cells. A title may stand above it."""
-    for number, line in enumerate(lines[:HEADER_WITHIN], 1):
-        for delimiter in "\t;,|":
-            with suppress(csv.Error):
-                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-                if {"audio", "text"} <= _by_column(dict.fromkeys(cells, "")).keys():
-                    headings = [_heading(cell) for cell in cells if _heading(cell) in HEADINGS]
-                    if len(set(headings)) < len(headings):
-                        raise StemnetError(f"{path}:{number}: two columns have one heading: rename one")
-                    return number, delimiter, cells
-    raise StemnetError(f"{path}:1: no header names the columns: start with a row such as audio,text,speaker")
-
-
-def _records(path: Path, lines: list[str], skipped: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    rest = (f"{line.rstrip(' ')}\n" for line in lines[skipped:])
-    reader, number = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True), skipped + 1
-    try:
-        for cells in reader:
-            if any("\n" in cell and _AUDIO_NAME.search(cell) for cell in cells):
-                raise csv.Error("a quotation runs on into other rows")
-            yield number, cells
-            number = skipped + reader.line_num + 1
-    except csv.Error as error:
-        raise StemnetError(
-            f"{path}:{number}: cannot read this row ({error}): quote the whole cell, and double the quotes inside it"
-        ) from None

@@ -29,7 +29,7 @@ def own_copy(settings: CorpusSettings) -> list[Path]:
 def folder_with(root: Path, pattern: str) -> Path:
     """The folder at or just below `root` in which `pattern` matches: users name an archive's top, or one inside."""
     for depth in range(4):
-        if found := sorted({path.parents[pattern.count("/")] for path in root.glob("*/" * depth + pattern)}):
+        if found := sorted({path.parent for path in root.glob("*/" * depth + pattern)}):
             if len(found) > 1:
                 raise StemnetError(f"both {found[0]} and {found[1]} hold {pattern}: give one as corpus.path")
             return found[0]

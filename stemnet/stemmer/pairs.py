@@ -1,6 +1,5 @@
 """Reads what a stemmer learns from: words with their stems, and plain text."""
 
-import csv
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -11,6 +10,7 @@ from typing import NamedTuple
 from stemnet.stemmer.words import APOSTROPHE, LONGEST_WORD, fold_case, words_in
 from stemnet.utils.errors import StemnetError
 from stemnet.utils.progress import note
+from stemnet.utils.spreadsheets import find_layout, read_rows
 from stemnet.utils.textfile import read_blocks, read_lines
 
 COLUMNS = ("word", "stem", "fold")
@@ -74,29 +74,27 @@ def _is_word(text: str) -> bool:
 
 
 def _table_pairs(path: Path, lines: list[str]) -> Iterator[Pair]:
-    delimiter = max("\t;,", key=lambda mark: sum(mark in line for line in lines))
-    rows = []
-    for number, line in enumerate(lines, 1):
-        try:
-            cells = next(csv.reader([line], delimiter=delimiter)) if delimiter in line else line.split()
-        except csv.Error as error:
-            raise StemnetError(f"{path}:{number}: {error}: give a word, a tab and its stem") from None
-        if any(map(str.strip, cells)) and not line.startswith("#"):
-            rows.append((number, [cell.strip() for cell in cells]))
-    columns = list(COLUMNS[:2])
-    for position, (_, cells) in enumerate(rows):
-        names = [cell.lower() for cell in cells]
-        if "word" in names and "stem" in names:
-            # What stands above a header is a title, and a header comes again where files were joined.
-            columns, rows = names, [row for row in rows[position:] if row[1] != cells]
-            break
-    for number, cells in rows:
-        row = dict(zip(columns, cells, strict=False))
+    lines = ["" if line.startswith("#") else line for line in lines]
+    layout = find_layout(lines, _is_header)
+    columns = [name.lower() for name in _fields(layout.header)] or COLUMNS[:2]
+    for number, cells in read_rows(path, lines, layout, sign_of_row=r"\n."):
+        if _is_header(cells):
+            raise StemnetError(f"{path}:{number}: a new header stands among the pairs: give each table its own file")
+        row = dict(zip(columns, _fields(cells), strict=False))
         if not row.get("word") or not row.get("stem"):
             raise StemnetError(
                 f"{path}:{number}: expected a word, a tab and its stem, found {lines[number - 1][:60]!r}"
             )
         yield Pair(*(row.get(name, "") for name in COLUMNS))
+
+
+def _fields(cells: list[str]) -> list[str]:
+    """A row without the delimiter is split at its spaces."""
+    return cells[0].split() if len(cells) == 1 else [cell.strip() for cell in cells]
+
+
+def _is_header(cells: list[str]) -> bool:
+    return {"word", "stem"}.issubset(map(str.lower, _fields(cells)))
 
 
 def _conllu_pairs(path: Path, lines: list[str]) -> Iterator[Pair]:

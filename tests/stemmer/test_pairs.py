@@ -26,6 +26,8 @@ def conllu(*tokens):
         "\ufeffIŞIĞI\tIşık\r\n\r\nAnkara'da\tAnkara",
         'My pairs\n"Stem";"Word"\n"ışık";"ışığı"\n;\nankara;ankarada\n',
         "word,stem\nışığı,ışık\nword,stem\nankarada, ankara\n",
+        "# word, stem\nStem Word\nışık ışığı\nankara ankarada\n",
+        "ışığı|ışık\nankarada|ankara\n",
         "ışığı ışık\nankarada  ankara\n",
     ],
 )
@@ -58,6 +60,15 @@ def test_what_is_left_out_is_counted(read, capsys):
 def test_a_mistake_is_located(read, text, message):
     with pytest.raises(StemnetError, match=message):
         read(text)
+
+
+def test_a_late_header_does_not_cost_the_pairs_above_it(read):
+    with pytest.raises(StemnetError, match="pairs:31: a new header"):
+        read("evde\tev\n" * 30 + "stem\tword\nsu\tsuda\n")
+
+
+def test_a_quotation_mark_in_tsv_swallows_no_pairs(read):
+    assert read('"\tx\nevde\tev\nx\t"\nsuda\tsu\n') == [Pair("evde", "ev"), Pair("suda", "su")]
 
 
 def test_counting_text(tmp_path):
