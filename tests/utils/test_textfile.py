@@ -32,9 +32,21 @@ def test_compressed_files_are_read(tmp_path, suffix):
     assert read(tmp_path, PACKERS[suffix]("\n".join(LINES).encode()), suffix) == LINES
 
 
-@pytest.mark.parametrize("text", ["ç", "ş ğ", "©®±×÷§¶", "鳄梨", "ıııııııı", "é"])
+@pytest.mark.parametrize("text", ["ç", "ş ğ", "©®±×÷§¶", "鳄梨", "ıııııııı", "é", "SmartVirüs", "“ç", "ç\x01\x02"])
 def test_short_or_odd_utf8_is_never_taken_for_windows_1254(tmp_path, text):
     assert read(tmp_path, text.encode()) == [text]
+
+
+def test_a_capital_before_a_quote_is_windows_1254_though_its_bytes_are_valid_utf8(tmp_path):
+    text = "KOÇ’un “İŞ” sözü"
+    assert read(tmp_path, text.encode("cp1254")) == [text]
+
+
+@pytest.mark.parametrize("encodings", [("utf-8", "cp1254"), ("cp1254", "utf-8")])
+def test_the_encoding_may_not_change_in_a_later_block(tmp_path, monkeypatch, encodings):
+    monkeypatch.setattr(textfile, "BLOCK_SIZE", 64)
+    with pytest.raises(StemnetError, match=r"line 101: .*mixed"):
+        read(tmp_path, b"".join(("düş\n" * 100).encode(encoding) for encoding in encodings))
 
 
 def test_empty_files_and_marks_left_by_cat(tmp_path):
@@ -52,8 +64,10 @@ def test_blocks_are_bounded_and_hold_whole_lines(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("düş\nev\n".encode() + "düş\n".encode("cp1254"), "line 3: this is not UTF-8"),
-        ("düş\n".encode("cp1254") + "düş\n".encode(), "line 2: UTF-8 is mixed"),
+        ("düş\nev\n".encode() + "düş\n".encode("cp1254"), "line 3: .*mixed"),
+        ("düş\nev\n".encode() + b"\xfe\n" + "Şu\n".encode(), "line 3: .*mixed"),
+        ("ev\n".encode("utf-8-sig") + "düş\n".encode("cp1254"), "line 2: .*mixed"),
+        ("düş\n".encode("cp1254") + "düş\n".encode(), "line 2: .*mixed"),
         ("ev\ndüş".encode()[:-1], "line 2: "),
         (b"ev\nRIFF\0\0", "line 2: this is binary"),
         ("ev".encode("utf-16-le"), "line 1: this is binary"),
