@@ -12,6 +12,7 @@ from stemnet.utils.errors import StemnetError
 PARTIAL_PREFIX = ".partial-"
 NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 PROBE_BYTES = 1 << 16
+DEVICE_FOLDERS = Path("/dev"), Path("/dev/fd")
 
 
 class NoRoom(StemnetError):
@@ -21,8 +22,10 @@ class NoRoom(StemnetError):
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a name to write to, with the same extension; it becomes `path` when the block succeeds."""
-    if path.exists() and not path.is_file() and not path.is_dir():
-        # A rename would replace a device or pipe such as /dev/stdout.
+    if path.is_dir():
+        raise StemnetError(f"{path} is a folder: name a file to write")
+    # A rename would replace a device or pipe, or the link /dev/stdout where that leads to a file.
+    if path.parent in DEVICE_FOLDERS or (path.exists() and not path.is_file()):
         yield path
         return
     path.parent.mkdir(parents=True, exist_ok=True)

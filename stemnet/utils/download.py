@@ -1,6 +1,5 @@
 """Downloads that resume and are verified, and archives that unpack only inside their folder."""
 
-import errno
 import gzip
 import hashlib
 import math
@@ -9,6 +8,7 @@ import tarfile
 import time
 import zlib
 from collections.abc import Callable
+from http import HTTPStatus
 from http.client import HTTPException, IncompleteRead
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from urllib.request import Request, urlopen
 
 from filelock import FileLock
 
+from stemnet.utils.atomic import NO_ROOM
 from stemnet.utils.errors import StemnetError
 from stemnet.utils.progress import note, track
 
@@ -24,7 +25,6 @@ BLOCK = 1 << 20
 TIMEOUT = 60
 RETRY_PAUSES = (1, 4, 15)  # seconds, after each attempt in a row that brought nothing
 MAX_EXPANSION = 100  # unpacked bytes for each byte of an archive; speech has about 2 and text about 4
-TOO_MANY_REQUESTS, RANGE_NOT_SATISFIABLE, PARTIAL_CONTENT = 429, 416, 206
 
 
 class Download(NamedTuple):
@@ -80,9 +80,9 @@ def _complete(download: Download, partial: Path) -> None:
         try:
             return _append(download, partial)
         except (OSError, HTTPException) as error:
-            if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            if isinstance(error, OSError) and error.errno in NO_ROOM:
                 raise StemnetError(f"the disk of {partial} is full: make room, or set corpus.downloads") from None
-            refused = isinstance(error, HTTPError) and error.code < 500 and error.code != TOO_MANY_REQUESTS
+            refused = isinstance(error, HTTPError) and error.code < 500 and error.code != HTTPStatus.TOO_MANY_REQUESTS
             if partial.stat().st_size > furthest:
                 failures, furthest = 0, partial.stat().st_size
             if refused or failures == len(RETRY_PAUSES):
@@ -101,11 +101,11 @@ def _append(download: Download, partial: Path) -> None:
     try:
         response = urlopen(Request(download.url, headers=headers), timeout=TIMEOUT)
     except HTTPError as error:
-        if held and error.code == RANGE_NOT_SATISFIABLE:
+        if held and error.code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
             return
         raise
     # A server that knows no ranges sends the whole file again.
-    with response, partial.open("ab" if response.status == PARTIAL_CONTENT else "wb") as file:
+    with response, partial.open("ab" if response.status == HTTPStatus.PARTIAL_CONTENT else "wb") as file:
         blocks = iter(lambda: response.read(BLOCK), b"")
         for block in track(blocks, download.name, response.length and math.ceil(response.length / BLOCK)):
             file.write(block)

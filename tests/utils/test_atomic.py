@@ -1,5 +1,6 @@
 import errno
 import os
+from pathlib import Path
 
 import pytest
 
@@ -27,6 +28,17 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
     with os.fdopen(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
         write_bytes(tmp_path / "pipe", b"ses")
         assert reader.read() == b"ses" and (tmp_path / "pipe").is_fifo()
+
+
+def test_a_descriptor_that_leads_to_a_file_is_written_to(tmp_path):
+    with (tmp_path / "a").open("wb") as redirected:
+        write_bytes(Path(f"/dev/fd/{redirected.fileno()}"), b"ses")
+    assert (tmp_path / "a").read_bytes() == b"ses"
+
+
+def test_a_folder_is_refused_under_its_own_name(tmp_path):
+    with pytest.raises(StemnetError, match=f"{tmp_path} is a folder"):
+        write_bytes(tmp_path, b"ses")
 
 
 @pytest.mark.parametrize("number", [errno.ENOSPC, errno.EDQUOT])
