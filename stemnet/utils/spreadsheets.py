@@ -4,13 +4,14 @@ import csv
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from stemnet.utils.errors import StemnetError
 
 DELIMITERS = "\t;,|"
-HEADER_WITHIN = 20  # lines
+HEADER_WITHIN = 20  # lines that are not blank
 
 # A spreadsheet runs a cell that starts so as a formula, or takes its quotation mark for quoting.
 _NOT_PLAIN = r'(?= *[-=+@"\t\r\n])'
@@ -24,7 +25,8 @@ class Layout(NamedTuple):
 
 def find_layout(lines: list[str], is_header: Callable[[list[str]], bool]) -> Layout:
     """What stands above a header is a title. Without a header, the delimiter is the one that most lines hold."""
-    for number, line in enumerate(lines[:HEADER_WITHIN], 1):
+    filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+    for number, line in islice(filled, HEADER_WITHIN):
         for delimiter in DELIMITERS:
             with suppress(csv.Error):
                 if is_header(cells := next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])):

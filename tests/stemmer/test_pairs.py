@@ -26,7 +26,7 @@ def conllu(*tokens):
         "\ufeffIŞIĞI\tIşık\r\n\r\nAnkara'da\tAnkara",
         'My pairs\n"Stem";"Word"\n"ışık";"ışığı"\n;\nankara;ankarada\n',
         "word,stem\nışığı,ışık\nword,stem\nankarada, ankara\n",
-        "# word, stem\nStem Word\nışık ışığı\nankara ankarada\n",
+        "# word, stem\n" * 30 + "Stem Word\nışık ışığı\nankara ankarada\n",
         "ışığı|ışık\nankarada|ankara\n",
         "ışığı ışık\nankarada  ankara\n",
     ],
