@@ -1,7 +1,5 @@
 """`stemnet lm`."""
 
-import atexit
-import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -17,13 +15,6 @@ Dev = Annotated[
     Path | None, typer.Option(help="Tune the weights of the mixture on this text. Otherwise they are equal.")
 ]
 MemoryGb = Annotated[float | None, typer.Option(help="What does not fit goes to disk. [default: as in conf/lm.yaml]")]
-
-
-@app.callback()
-def collect_seldom() -> None:
-    # Importing numba makes a great many objects. Searching them for garbage would take a tenth of a run.
-    gc.set_threshold(500_000)
-    atexit.register(gc.freeze)
 
 
 @app.command()

@@ -1,5 +1,7 @@
 """The `stemnet` command."""
 
+import atexit
+import gc
 from collections.abc import Sequence
 
 import typer
@@ -42,5 +44,8 @@ app.add_typer(units.app, name="units")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # Numba, torch and large texts make a great many objects. Searching them for garbage would take a tenth of a run.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
     with exit_on_error():
         app(args=arguments, prog_name="stemnet")

@@ -63,9 +63,7 @@ def stem(
     from stemnet.stemmer.stemmer import Stemmer
     from stemnet.utils.textfile import read_blocks
 
-    for rows in stem_text(Stemmer.load(model), read_blocks(file), root=root, suffixes=suffixes):
-        sys.stdout.buffer.write(rows)
-        sys.stdout.buffer.flush()
+    stem_text(Stemmer.load(model), read_blocks(file), sys.stdout.buffer, root=root, suffixes=suffixes)
 
 
 @app.command()

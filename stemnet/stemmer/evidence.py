@@ -65,7 +65,7 @@ class Evidence:
     variants: list[Variant]
 
     def __post_init__(self) -> None:
-        self._ending_rows = self.counts[:, [ENDING, TAKERS]].any(axis=1).nonzero()[0]
+        self._ending_rows = np.flatnonzero(self.counts[:, ENDING] | self.counts[:, TAKERS])
         self._ending_keys = self.keys[self._ending_rows]
         self._start_keys = np.sort(keys_of(hashes_of(self.profile_starts)))
         surfaces = hashes_of([variant.surface for variant in self.variants])

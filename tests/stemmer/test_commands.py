@@ -1,6 +1,9 @@
+import io
+
 import pytest
 
 from stemnet.cli.main import main
+from stemnet.stemmer import running_text
 
 
 @pytest.fixture
@@ -24,6 +27,18 @@ def test_stem(stemnet, tmp_path):
         "İzmir'de\tizmir\tİzmir 'de",
         "3,5\t3,5\t3,5",
     ]
+
+
+def test_stem_gives_the_same_rows_when_its_memory_starts_afresh(shipped, monkeypatch):
+    blocks = [f"evde {'kitabı, ' * n} ({n}) okula\n" for n in range(60)]
+    outputs = []
+    for limit in 10**6, 5:
+        monkeypatch.setattr(running_text, "REMEMBERED_TOKENS", limit)
+        running_text.stem_text(shipped, blocks, out := io.BytesIO(), root=False, suffixes=False)
+        outputs.append(out.getvalue().decode())
+    assert (
+        outputs == ["".join("evde\tev\n" + "kitabı\tkitap\n" * n + f"{n}\t{n}\nokula\tokul\n" for n in range(60))] * 2
+    )
 
 
 def test_train_on_a_grid_then_evaluate(stemnet, pair_file, tmp_path):

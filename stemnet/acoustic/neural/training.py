@@ -40,7 +40,7 @@ def train_network(
     network.to(device)
     matrices = [layer.weight for layer in network.layers]
     optimiser = Optimiser(network, matrices, settings.learning_rate, epochs * steps, decay=settings.weight_decay)
-    history = []
+    history: list[dict[str, float]] = []
     if checkpoint.exists():
         saved = torch.load(checkpoint, device, weights_only=True)
         network.load_state_dict(saved["network"])
