@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from stemnet.utils.errors import StemnetError
+from stemnet.utils.progress import note
 
 LAST_STAGE = 10
 
@@ -30,23 +31,28 @@ def run(
     """
     from contextlib import chdir
 
+    from stemnet.recipe import slips
     from stemnet.recipe.runner import list_stages, run_stages, work_path
     from stemnet.recipe.settings import load_settings
     from stemnet.steps.stages import STAGES
     from stemnet.steps.write_results import print_results
-    from stemnet.utils.progress import note
 
     if stage > stop_stage:
         raise StemnetError(f"--stage {stage} comes after --stop-stage {stop_stage}")
     resolved = load_settings(config, [*(settings or []), *([f"work={work.absolute()}"] if work else [])])
+    folder = work_path(resolved)
+    slips.refuse_slips(resolved)
+    if config is None:
+        slips.refuse_demo_over_other_run(resolved, folder)
     if list_only:
         print("\n".join(list_stages(STAGES, resolved, stage, stop_stage, force=force)))
         return
     run_stages(STAGES, resolved, stage, stop_stage, force=force)
     if stop_stage >= LAST_STAGE - 1:
-        with chdir(work_path(resolved)):
+        with chdir(folder):
             print_results(resolved)
-    note(f"everything is in {work_path(resolved)}")
+        slips.note_lack_of_text(resolved, folder)
+    note(f"everything is in {folder}")
 
 
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
@@ -60,3 +66,4 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
         raise StemnetError(f"{folder / taken[0]} exists already: move it away, or choose another folder")
     for name in names:
         shutil.copytree(PACKAGE / name, folder / name)
+    note(f"edit the settings in {folder / 'conf'}, and start `stemnet run` in {folder.absolute()}")

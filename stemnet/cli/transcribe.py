@@ -35,6 +35,8 @@ def transcribe(
     from stemnet.recognizer.outputs import Outputs
     from stemnet.recognizer.recognizer import Recognizer
 
+    if model.is_file():
+        raise StemnetError(f"{model} is a file, but the model comes first: write `stemnet transcribe MODEL_DIR AUDIO`")
     audio = audio or [Path("-")]
     with Recognizer.load(model, workers=workers) as recognizer:
         names = {file: name for path in audio for file, name in _recordings(path).items()}

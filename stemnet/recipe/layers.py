@@ -82,7 +82,10 @@ def _suggestion(key: str, tree: Tree) -> str:
 def _parse(assignment: str) -> tuple[str, Any]:
     key, equals, text = assignment.partition("=")
     if not equals:
-        raise StemnetError(f"{assignment} is not a setting: write key=value, with no spaces around the =")
+        hint = f", or --config {key} to run that example" if key in _examples() else ""
+        raise StemnetError(f"{assignment} is not a setting: write key=value, with no spaces around the ={hint}")
+    if text.startswith("[") and not text.rstrip().endswith("]"):
+        raise StemnetError(f"{assignment} is not valid YAML: write the whole list in quotes, as '{key}=[a, b]'")
     if text.startswith(("[", "{")):
         return key, _load(text, assignment)
     # Left as text, so that a path stays as typed; the settings classes make numbers and booleans of it.
@@ -94,8 +97,11 @@ def _find_recipe(config: str) -> Path:
     for path in (Path(config), *(folder / "recipe.yaml" for folder in folders)):
         if path.is_file():
             return path
-    examples = {path.parent.name for root in (Path(), PACKAGE) for path in root.glob("egs/*/recipe.yaml")}
-    raise StemnetError(f"{config} is neither a file nor an example: choose from {', '.join(sorted(examples))}")
+    raise StemnetError(f"{config} is neither a file nor an example: choose from {', '.join(_examples())}")
+
+
+def _examples() -> list[str]:
+    return sorted({path.parent.name for root in (Path(), PACKAGE) for path in root.glob("egs/*/recipe.yaml")})
 
 
 def _read(path: Path) -> Tree:

@@ -51,7 +51,8 @@ def run_stages(stages: Sequence[Stage], settings: Settings, first: int, last: in
             for task in stage.tasks(settings):
                 if reason := records.why_run(task):
                     raise StemnetError(
-                        f"stage {stage.number} ({task.name}) is not done ({reason}): use --stage {stage.number}"
+                        f"stage {stage.number} ({stage.name}) is not done ({task.name}: {reason}): "
+                        f"use --stage {stage.number}"
                     )
         resolved = yaml.safe_dump(settings.model_dump(mode="json"), allow_unicode=True, sort_keys=False)
         write_lines(Path("settings.yaml"), resolved.splitlines())

@@ -72,7 +72,9 @@ class Settings(Section):
     @classmethod
     def _check_units(cls, units: Any) -> Any:
         if unknown := [unit for unit in units if unit not in UNITS]:
-            raise ValueError(f"there is no unit {unknown[0]}: list some of [{', '.join(UNITS)}]")
+            raise ValueError(
+                f"there is no unit {unknown[0]}: list some of {', '.join(UNITS)}, as in 'units=[word,kks]'"
+            )
         return units
 
     @model_validator(mode="after")

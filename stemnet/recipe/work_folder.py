@@ -64,7 +64,7 @@ class Records:
     def why_run(self, task: Task) -> str:
         """Empty when the task is done."""
         if not (record := read_state(_record(task))):
-            return "it was interrupted" if scratch_folder(task).exists() else NEW
+            return "it did not finish" if scratch_folder(task).exists() else NEW
         # A copy may go on using the audio of its original, for as long as that is what was copied.
         if "folder" in record and read_state(record["folder"] / _record(task)) != record:
             return "the work folder has moved"

@@ -75,7 +75,7 @@ def test_training_survives_a_full_disk_a_second_run_kills_and_ctrl_c(tiny_work, 
         # This ends only when every child has, since they hold the pipes.
         said = run.communicate(timeout=120)[1]
         assert run.returncode == status and "Traceback" not in said
-        assert "gmm mono, because it was interrupted" in said
+        assert "gmm mono, because it did not finish" in said
         assert halt == 2 or f"mono: resuming after iteration {halt - 2}\n" in said
 
     run_tiny(work, "--stop-stage", 6)

@@ -56,4 +56,4 @@ def test_a_moved_folder_finds_its_audio_again_and_keeps_its_models(work, run_tin
 
 def test_a_stage_is_not_started_on_top_of_a_stale_one(work, run_tiny):
     done = run_tiny(work, "--stage", 8, "gmm.beam=9", check=False)
-    assert done.returncode == 1 and re.search(r"stage 6 .* not done \(gmm\.beam changed .*: use --stage 6", done.stderr)
+    assert done.returncode == 1 and re.search(r"not done \(gmm mono: gmm\.beam changed .*: use --stage 6", done.stderr)
