@@ -9,7 +9,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from stemnet.report.tables import print_table
-from stemnet.text.counts import count_words
+from stemnet.text.counts import count_tokens
 from stemnet.units.morph_learning import learn_morphs
 from stemnet.units.settings import SubwordSettings
 from stemnet.units.splits import Pieces
@@ -62,7 +62,7 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", default=["dev", "test"])
     arguments = parser.parse_args()
 
-    counts = sum(map(count_words, arguments.texts), Counter())
+    counts = sum(map(count_tokens, arguments.texts), Counter())
     words = sorted(word for word, count in counts.items() if count > SubwordSettings.shipped("subwords").morf.more_than)
     gold = list(csv.DictReader(read_lines(arguments.gold), delimiter="\t"))
     test_words = [row["word"] for row in gold]

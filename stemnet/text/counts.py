@@ -8,7 +8,7 @@ from stemnet.utils.symbols import is_reserved
 from stemnet.utils.textfile import read_blocks
 
 
-def count_words(path: Path) -> Counter[str]:
+def count_tokens(path: Path) -> Counter[str]:
     """How often each word of a text occurs. Reserved symbols are not words."""
     counts: Counter[str] = Counter()
     for block in read_blocks(path):

@@ -8,7 +8,7 @@ from stemnet.lm import corpus
 from stemnet.lm.corpus import Corpus
 from stemnet.lm.memory import Memory
 from stemnet.lm.words import LINE_END, WordTable, as_bytes
-from stemnet.text.counts import commonest, count_words, weighted_counts
+from stemnet.text.counts import commonest, count_tokens, weighted_counts
 from stemnet.utils import textfile
 from stemnet.utils.errors import StemnetError
 
@@ -111,7 +111,7 @@ def test_words_are_numbered_as_a_dictionary_would():
 
 def test_each_source_weighs_the_same_in_the_vocabulary(lm):
     texts = [lm.file(["madde madde madde madde fıkra bent <noise>"] * 10), lm.file(["maç gol"]), lm.file([])]
-    counts = [count_words(text) for text in texts]
+    counts = [count_tokens(text) for text in texts]
     assert counts == [Corpus.read(text, Memory()).counts() for text in texts]
     weighted = weighted_counts(counts)
     assert sum(weighted.values()) == pytest.approx(62)
