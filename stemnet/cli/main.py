@@ -3,6 +3,7 @@
 import atexit
 import gc
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
@@ -24,8 +25,18 @@ app = typer.Typer(
 )
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("stemnet", version("stemnet"))
+        raise typer.Exit
+
+
 @app.callback()
-def stemnet() -> None:
+def stemnet(
+    _: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_print_version)] = False,
+) -> None:
     """Train Turkish speech recognisers, and use them."""
 
 

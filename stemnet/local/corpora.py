@@ -39,7 +39,9 @@ def import_corpus(settings: CorpusSettings, out: Path, executor: Executor) -> No
     _stop_on_problems(corpus, settings, out / "problems.txt")
     for name in SETS:
         if not sets.get(name):
-            raise StemnetError(f"no utterance is left for {name} in {settings.path or settings.name}: add data")
+            problem = f"no utterance is left for {name} in {settings.path or settings.name}: add data"
+            reasons = _problem_lines(corpus)[:PROBLEMS_SHOWN]
+            raise StemnetError("\n  ".join([problem + ", or mend these:" * bool(reasons), *reasons]))
     if settings.wikipedia:
         corpus.texts["wikipedia"] = wikipedia_sentences(settings)
     for name in SETS:
@@ -91,7 +93,8 @@ def _describe(utterances: list[Utterance]) -> str:
     minutes = sum(u.duration for u in utterances) / 60
     length = f"{minutes:.1f} minutes" if minutes < 120 else f"{minutes / 60:.1f} hours"
     speakers = len({u.labels["speaker"] for u in utterances if "speaker" in u.labels})
-    return f"{len(utterances):,} utterances, {length}, {f'{speakers:,}' if speakers else 'no named'} speakers"
+    voices = f"{speakers:,} speaker{'s' * (speakers > 1)}" if speakers else "no named speakers"
+    return f"{len(utterances):,} utterance{'s' * (len(utterances) != 1)}, {length}, {voices}"
 
 
 def _problem_lines(corpus: Corpus) -> list[str]:

@@ -124,6 +124,8 @@ def _pair(recordings: list[Path], transcripts: list[Path]) -> tuple[dict[Path, P
 
 def _manifests(root: Path) -> dict[str, Path]:
     """The manifest of each set. A folder's own count only when its recordings have no transcripts."""
+    if root.is_file() and root.suffix.lower() in AUDIO_SUFFIXES:
+        raise StemnetError(f"{root} is one recording: set corpus.path to the folder of recordings, or to a manifest")
     if not root.is_dir():
         return {"train": root}
     found = sorted(f for f in root.iterdir() if f.suffix.lower() in MANIFEST_SUFFIXES and not f.name.startswith("."))

@@ -5,9 +5,11 @@ No name that a folder states is ever opened by Kaldi, and none is deleted unless
 
 import json
 import shutil
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,9 +22,11 @@ from stemnet.text.settings import TextSettings
 from stemnet.utils.atomic import PARTIAL_PREFIX, write_json
 from stemnet.utils.config import Section
 from stemnet.utils.errors import StemnetError
+from stemnet.utils.progress import note
 
 FORMAT = 1
 HEADER, CARD, WRITTEN_FORMS = "model.json", "README.md", "written_forms.tsv"
+EDITABLE = CARD, WRITTEN_FORMS
 ACOUSTIC, GRAPH, LANG, DICTIONARY, UNITS = "acoustic", "graph", "lang", "dict", "units"
 STAGING = f"{PARTIAL_PREFIX}model"
 
@@ -54,6 +58,8 @@ class ModelFolder:
         """Check that the folder is whole. A run's work folder stands for the model inside it."""
         if not (path / HEADER).exists() and (path / "model" / HEADER).exists():
             path = path / "model"
+        if not path.exists():
+            raise StemnetError(f"{path} does not exist: give the model/ of a run that has reached stage 10")
         if not (path / HEADER).is_file():
             raise StemnetError(
                 f"{path} is not a model folder, having no {HEADER}: give the model/ that a run ends with"
@@ -119,11 +125,12 @@ def files_in(folder: Path) -> list[Path]:
 def publish(staged: Path, folder: Path, settings: ModelSettings, card: Mapping[str, Any]) -> None:
     """Move the files of `staged` into `folder`. An older model's files go, and all others stay."""
     new = {str(file.relative_to(staged)): file for file in files_in(staged)}
-    old = _read_header(folder)["files"] if (folder / HEADER).exists() else {}
-    # Users may edit these two.
-    sizes = {name: None if name in (CARD, WRITTEN_FORMS) else file.stat().st_size for name, file in new.items()}
+    header = _read_header(folder) if (folder / HEADER).exists() else {"files": {}}
+    old = header["files"]
+    sizes = {name: None if name in EDITABLE else file.stat().st_size for name, file in new.items()}
     if taken := [name for name in new if name not in old and (folder / name).exists()]:
         raise StemnetError(f"{folder / taken[0]} was not made by stemnet, which would write there: move it away")
+    _set_edits_aside(folder, header)
     # Until the last line the folder is refused, but every file in it is accounted for.
     write_json(folder / HEADER, {"format": FORMAT, "files": old | sizes})
     for file in files_in(folder):
@@ -134,7 +141,23 @@ def publish(staged: Path, folder: Path, settings: ModelSettings, card: Mapping[s
     for name, file in new.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         file.replace(folder / name)
-    write_json(folder / HEADER, {"format": FORMAT, "settings": settings.model_dump(), "card": card, "files": sizes})
+    header = {"format": FORMAT, "settings": settings.model_dump(), "card": card, "files": sizes}
+    write_json(folder / HEADER, header | {"checksums": _checksums(folder, header)})
+
+
+def _checksums(folder: Path, header: Mapping[str, Any]) -> dict[str, int]:
+    """Of what users may edit."""
+    contents = {name: (folder / name).read_bytes() for name in EDITABLE if (folder / name).is_file()}
+    contents[HEADER] = json.dumps(header.get("settings"), sort_keys=True).encode()
+    return {name: zlib.crc32(content) for name, content in contents.items()}
+
+
+def _set_edits_aside(folder: Path, header: Mapping[str, Any]) -> None:
+    for name, checksum in _checksums(folder, header).items():
+        if header.get("checksums", {}).get(name, checksum) != checksum:
+            copy = next(path for number in count(1) if not (path := folder / f"edited{number}.{name}").exists())
+            shutil.copyfile(folder / name, copy)
+            note(f"{folder / name} is written anew; your edited one is now {copy.name}")
 
 
 def _read_header(folder: Path) -> dict[str, Any]:

@@ -37,6 +37,10 @@ class Outputs:
             self._format = kaldi_text if kind == "txt" else self._format
         if target and self._own and target.exists() and not target.is_dir():
             raise StemnetError(f"{target} is not a folder: give --output a folder, or a name that ends in .{kind}")
+        if self._own and suffix.isalpha() and not several:
+            raise StemnetError(
+                f"cannot write .{suffix}: end --output in one of .{' .'.join(FORMATS)}, or name a folder"
+            )
         taken = [path for path in filter(None, [self._shared, *self._own]) if path.exists()]
         if taken and not overwrite:
             others = f", and so do {len(taken) - 1:,} more" if len(taken) > 1 else ""

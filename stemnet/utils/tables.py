@@ -29,6 +29,7 @@ def read_table(path: Path) -> dict[str, str]:
     if len(repeats) > REPEATS_SHOWN:
         repeats[REPEATS_SHOWN:] = [f"and {len(repeats) - REPEATS_SHOWN} more"]
     if repeats:
+        repeats.append("each line must start with an id of its own")
         raise StemnetError("\n".join(repeats))
     return table
 

@@ -7,6 +7,7 @@ import pytest
 
 from stemnet import Recognizer
 from stemnet.recognizer.folder import ModelFolder, files_in, publish, staging
+from stemnet.recognizer.outputs import Outputs
 from stemnet.text.written import read_table
 from stemnet.utils.errors import StemnetError
 
@@ -88,6 +89,33 @@ def test_replacing_a_model_deletes_only_its_own_files(copy, tmp_path):
         publish(staged, copy, settings, {})
     assert sorted(path.name for path in copy.rglob("*")) == ["graph", "model.json", "new.txt", "notes.txt"]
     assert (tmp_path / "outside.txt").exists() and ModelFolder.open(copy)
+
+
+def test_replacing_a_model_keeps_what_the_user_edited(model, tmp_path):
+    folder, settings = tmp_path / "model", ModelFolder.open(model).settings
+
+    def export():
+        with staging(folder) as staged:
+            (staged / "written_forms.tsv").write_text("abd\tABD\n")
+            publish(staged, folder, settings, {})
+
+    export()
+    for form in "A.B.D.", "Abd":
+        (folder / "written_forms.tsv").write_text(f"abd\t{form}\n")
+        export()
+    edit_header(folder, lambda header: header["settings"].update(penalty=7))
+    export()
+    export()
+    kept = {path.name: path.read_text() for path in folder.glob("edited*")}
+    assert json.loads(kept.pop("edited1.model.json"))["settings"]["penalty"] == 7
+    assert kept == {"edited1.written_forms.tsv": "abd\tA.B.D.\n", "edited2.written_forms.tsv": "abd\tAbd\n"}
+
+
+def test_a_missing_model_and_an_unknown_output_format_are_named(tmp_path):
+    with pytest.raises(StemnetError, match="does not exist"):
+        ModelFolder.open(tmp_path / "model")
+    with pytest.raises(StemnetError, match=r"cannot write \.doc"):
+        Outputs([Path("a.wav")], None, tmp_path / "a.doc", several=False, overwrite=False)
 
 
 def test_a_failure_while_preparing_leaves_the_older_model(copy):
