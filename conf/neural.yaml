@@ -6,14 +6,14 @@ neural:
   layers: null
   width: null
   epochs: null
-  learning_rate: 0.006
-  weight_decay: 0.0
-  dropout: 0.05
+  learning_rate: 0.01
+  weight_decay: 0.1
+  dropout: 0.1
   # Each epoch hears the speech changed anew:
-  tempo: 0.2                  # up to this much faster or slower,
-  voices: 0.3                 # moved up to this share of the way to another speaker's voice,
-  distortion: 0.2             # as if adapted to its speaker with an error of this size,
-  masks: 0.05                 # and with this share of its frames blanked, in short runs.
+  tempo: 0.3                  # up to this much faster or slower,
+  voices: 0.4                 # up to this share of the way to another speaker's voice,
+  distortion: 0.4             # as if adapted to its speaker with an error of this size,
+  masks: 0.13                 # and with this share of its frames blanked, in short runs.
   seed: 0
   device: auto                # cpu, cuda, or auto: a GPU when there is one
   threads: null               # null for every core; results repeat exactly only with the same number

@@ -78,7 +78,7 @@ class NeuralSettings(Section):
         return self.leaves or round(420 * hours**0.33)
 
     def sizes_for(self, hours: float) -> tuple[int, int, int]:
-        """Layers, width and epochs. Three hours get 7, 256 and 12; a hundred get 11, 640 and 5."""
+        """Layers, width and epochs. Three hours get 8, 256 and 30; a hundred get 12, 640 and 6."""
         scale = max(hours, 0.25) / 3
-        layers, width = round(7 * scale**0.125), 64 * round(4 * scale**0.25)
-        return self.layers or layers, self.width or width, self.epochs or max(round(12 / scale**0.25), 4)
+        layers, width = round(8 * scale**0.125), 64 * round(4 * scale**0.25)
+        return self.layers or layers, self.width or width, self.epochs or max(round(30 / scale**0.45), 4)
