@@ -13,4 +13,4 @@ chunking:
   min_pause: 0.8  # Seconds. A shorter pause is no cut, so slow speakers keep their words and sentences whole.
   min_seconds: 1.0  # A shorter piece joins its nearer neighbour,
   merge_pause: 1.5  # if that is within so many seconds.
-  padding: 0.4  # Seconds added at both ends, for weak consonants and the silence that the recogniser expects.
+  padding: 0.2  # Seconds at both ends, for weak consonants. In a longer stretch of an unfamiliar room, a model hears words.

@@ -89,7 +89,7 @@ def test_drops_music_and_does_not_pad_into_it(sentences):
 def test_padding_keeps_clear_of_the_first_faint_frames_of_a_tune():
     counts = [40, 2, 6, 60]
     probabilities, levels = np.repeat([0, 0, 0, 1], counts), np.repeat([1000, 60, 10, 1000], counts)
-    assert speech_stretches(probabilities, levels, 0.032, DEFAULT) == [(44, 108)]
+    assert speech_stretches(probabilities, levels, 0.032, DEFAULT) == [(45, 108)]
 
 
 def test_a_faint_speaker_is_found_between_loud_ones(sentences):
