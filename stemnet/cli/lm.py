@@ -95,6 +95,6 @@ def _file_or_stdin(path: Path | None) -> Path | None:
 
 
 def _or_default(memory_gb: float | None) -> float:
-    from stemnet.utils.config import defaults
+    from stemnet.utils.defaults import defaults
 
     return defaults("lm")["lm"]["memory_gb"] if memory_gb is None else memory_gb

@@ -59,7 +59,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Copy conf/ and egs/ into DIR, to edit. `stemnet run` reads those of the folder it starts in."""
     import shutil
 
-    from stemnet.utils.config import PACKAGE
+    from stemnet.utils.defaults import PACKAGE
 
     names = "conf", "egs"
     if taken := [name for name in names if (folder / name).exists()]:

@@ -1,5 +1,6 @@
 """ARPA files: written as SRILM writes them, and read as SRILM, KenLM and IRSTLM write them."""
 
+import functools
 import gzip
 import re
 from collections.abc import Iterator
@@ -17,11 +18,12 @@ from stemnet.lm.trie import spell_out
 from stemnet.lm.words import CHUNK, LINE_END, NEWLINE, WordTable, as_bytes
 from stemnet.utils.atomic import atomic_path
 from stemnet.utils.errors import StemnetError
+from stemnet.utils.executor import ThreadExecutor
 from stemnet.utils.symbols import UNKNOWN
 from stemnet.utils.textfile import OPENERS, read_blocks
 
 COUNT_LINE = re.compile(r"ngram\s+([0-9]{1,3})\s*=\s*([0-9]{1,18})")
-LINES_PER_WRITE = 1 << 14
+LINES_PER_WRITE, WRITING_THREADS = 1 << 15, 4
 # Tools round a probability of one to a little more, and write 99 for a back-off that is never taken.
 MAX_ROUNDING = 1e-3
 MAX_LOG = 30
@@ -46,12 +48,16 @@ def arpa_bytes(model: NgramModel) -> Iterator[bytes | memoryview]:
     yield ("\n\\data\\\n" + "".join(f"ngram {n}={count}\n" for n, count in enumerate(counts, 1))).encode()
     line_format = LineFormat(model.vocabulary)
     backoffs = [*model.backoffs, np.zeros(0, np.float32)]
-    for depth, count in enumerate(counts):
-        yield f"\n\\{depth + 1}-grams:\n".encode()
-        for start in range(0, count, LINES_PER_WRITE):
-            rows = slice(start, start + LINES_PER_WRITE)
-            words = spell_out(model.levels[: depth + 1], rows)
-            yield line_format.lines(words, model.probabilities[depth][rows], backoffs[depth][rows]).data
+
+    def lines(depth: int, start: int) -> memoryview:
+        rows = slice(start, start + LINES_PER_WRITE)
+        words = spell_out(model.levels[: depth + 1], rows)
+        return line_format.lines(words, model.probabilities[depth][rows], backoffs[depth][rows]).data
+
+    with ThreadExecutor(WRITING_THREADS) as threads:
+        for depth, count in enumerate(counts):
+            yield f"\n\\{depth + 1}-grams:\n".encode()
+            yield from threads.map(functools.partial(lines, depth), range(0, count, LINES_PER_WRITE))
     yield b"\n\\end\\\n"
 
 

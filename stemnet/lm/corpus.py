@@ -15,6 +15,7 @@ from stemnet.lm.trie import ABSENT
 from stemnet.lm.words import LINE_END, WordTable, as_bytes
 from stemnet.text.sources import ARPA_HEADER
 from stemnet.utils.errors import StemnetError
+from stemnet.utils.executor import ThreadExecutor
 from stemnet.utils.progress import note
 from stemnet.utils.symbols import RESERVED, UNKNOWN, is_reserved
 from stemnet.utils.textfile import read_blocks
@@ -40,15 +41,14 @@ class Corpus:
         name = str(path or "standard input")
         table, pending, length = WordTable(), [np.zeros(0, np.int32)], 0
         blocks: list[np.ndarray] = []
-        for text in read_blocks(path):
-            if not length and ARPA_HEADER.search(text, 0, 1 << 12):
-                raise StemnetError(f"{name} is an ARPA model, not text: give it as lm.arpa, or to `stemnet lm mix`")
-            if length > (len(blocks) + 1) * WORDS_PER_BLOCK:
-                blocks.append(memory.keep(np.concatenate(pending)))
-                pending = []
-            pending.append(table.number(as_bytes(text)).copy())
-            length += len(pending[-1])
-            refuse_past_limit(length, name)
+        with ThreadExecutor(1) as thread:
+            for numbers in thread.map(lambda text: table.number(text).copy(), _text_blocks(path, name)):
+                if length > (len(blocks) + 1) * WORDS_PER_BLOCK:
+                    blocks.append(memory.keep(np.concatenate(pending)))
+                    pending = []
+                pending.append(numbers)
+                length += len(numbers)
+                refuse_past_limit(length, name)
         blocks.append(memory.keep(np.concatenate(pending)))
         return cls(name, table.words(), blocks)
 
@@ -113,6 +113,13 @@ def vocabulary_of(entries: Iterable[str]) -> list[str]:
 def refuse_past_limit(tokens: int, name: str) -> None:
     if tokens > MAX_TOKENS:
         raise StemnetError(f"{name} has more than {MAX_TOKENS:,} tokens: train on parts of it and mix their models")
+
+
+def _text_blocks(path: Path | None, name: str) -> Iterator[np.ndarray]:
+    for number, text in enumerate(read_blocks(path)):
+        if not number and ARPA_HEADER.search(text, 0, 1 << 12):
+            raise StemnetError(f"{name} is an ARPA model, not text: give it as lm.arpa, or to `stemnet lm mix`")
+        yield as_bytes(text)
 
 
 def _is_word(token: str) -> bool:

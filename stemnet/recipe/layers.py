@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from stemnet.utils.config import PACKAGE, defaults
+from stemnet.utils.defaults import PACKAGE, defaults
 from stemnet.utils.errors import StemnetError
 from stemnet.utils.progress import note
 from stemnet.utils.textfile import read_lines

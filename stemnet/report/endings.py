@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from stemnet.stemmer.settings import SHIPPED
 from stemnet.stemmer.suffixes import NOUN, VERB, VOWELS, split_ending
 from stemnet.stemmer.words import LONGEST_WORD
-from stemnet.utils.config import PACKAGE
+from stemnet.utils.defaults import PACKAGE
 
 HARD = {"b": "p", "c": "ç", "d": "t", "ğ": "k", "g": "k"}
 # Almost any two letters can pass for a stem, so those count only when they are listed.

@@ -22,7 +22,7 @@ from stemnet.report.page import Experiment, Page, Result
 from stemnet.report.tables import Row, write_csv
 from stemnet.report.versions import read_versions
 from stemnet.steps.write_results import result_rows
-from stemnet.utils.config import PACKAGE, defaults
+from stemnet.utils.defaults import PACKAGE, defaults
 from stemnet.utils.spreadsheets import unescape
 from stemnet.utils.tables import read_table
 

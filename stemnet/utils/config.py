@@ -1,13 +1,10 @@
-"""The defaults in `conf/`, and the base of every settings class."""
+"""The base of every settings class."""
 
-from functools import cache
-from pathlib import Path
 from typing import Any, Self
 
-import yaml
 from pydantic import BaseModel, ConfigDict
 
-PACKAGE = Path(__file__).resolve().parent.parent
+from stemnet.utils.defaults import defaults
 
 
 class Section(BaseModel):
@@ -19,8 +16,3 @@ class Section(BaseModel):
     def shipped(cls, name: str, /, **changes: Any) -> Self:
         """The section `name` as `conf/NAME.yaml` ships it."""
         return cls(**{**defaults(name)[name], **changes})
-
-
-@cache
-def defaults(name: str) -> dict[str, Any]:
-    return yaml.safe_load((PACKAGE / "conf" / f"{name}.yaml").read_text(encoding="utf-8"))

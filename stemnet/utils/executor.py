@@ -75,6 +75,20 @@ class PoolExecutor(Executor):
             yield pending.popleft()()
 
 
+class ThreadExecutor(PoolExecutor):
+    """For work that lets go of Python's lock, and so needs no pickling. A single thread keeps the shards' order."""
+
+    def __init__(self, most: int) -> None:
+        self.workers = min(most, len(os.sched_getaffinity(0)))
+        self._threads = ThreadPoolExecutor(self.workers)
+
+    def _submit(self, function: Callable[[Shard], Result], shard: Shard) -> Callable[[], Result]:
+        return self._threads.submit(function, shard).result
+
+    def close(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
+
+
 class LocalExecutor(PoolExecutor):
     """Worker processes on this machine, started at first use."""
 

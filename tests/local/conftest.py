@@ -5,8 +5,8 @@ import soundfile
 from stemnet.local.corpora import import_corpus
 from stemnet.local.entries import SETS
 from stemnet.local.settings import CorpusSettings
-from stemnet.utils.config import defaults
 from stemnet.utils.datadir import load_data_dir
+from stemnet.utils.defaults import defaults
 from stemnet.utils.executor import Executor
 
 

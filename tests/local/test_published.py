@@ -12,7 +12,7 @@ import yaml
 
 from stemnet.local import fleurs, issai, mediaspeech, published
 from stemnet.local.corpora import IMPORTERS, corpus_inputs
-from stemnet.utils.config import PACKAGE
+from stemnet.utils.defaults import PACKAGE
 from stemnet.utils.download import Download
 from stemnet.utils.errors import StemnetError
 

@@ -12,8 +12,8 @@ import soundfile
 
 from stemnet.decode.score import score
 from stemnet.utils import programs
-from stemnet.utils.config import PACKAGE
 from stemnet.utils.datadir import load_data_dir
+from stemnet.utils.defaults import PACKAGE
 from stemnet.utils.tables import read_table
 
 
