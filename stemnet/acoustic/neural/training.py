@@ -38,7 +38,7 @@ def train_network(
     network = Network(Shape(examples.features.shape[1], int(examples.pair_pdfs.max()) + 1, layers, width))
     lesson = _Lesson.prepare(network, examples, settings)
     network.to(device)
-    matrices = [layer.weight for layer in network.layers]
+    matrices = [parameter for parameter in network.layers.parameters() if parameter.ndim == 2]
     optimiser = Optimiser(network, matrices, settings.learning_rate, epochs * steps, decay=settings.weight_decay)
     history: list[dict[str, float]] = []
     if checkpoint.exists():
