@@ -17,7 +17,9 @@ class Memo(dict[str, Value]):
 
     def __missing__(self, token: str) -> Value:
         if len(self) >= _MOST_TOKENS:
-            self.clear()
+            # The common tokens were met first, so the later half goes.
+            for _ in range(len(self) // 2):
+                self.popitem()
         value = self._function(token)
         if len(token) <= _LONGEST_TOKEN:
             self[token] = value

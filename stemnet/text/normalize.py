@@ -7,7 +7,7 @@ from functools import cache, partial
 
 from stemnet.text.abbreviations import BARE, DOTTED
 from stemnet.text.acronyms import LONGEST_ACRONYM
-from stemnet.text.letters import ALPHABET, CAPITALS, VOWELS, drop_circumflexes, lower
+from stemnet.text.letters import ALPHABET, CAPITALS, VOWELS, drop_circumflexes, fold_foreign, lower
 from stemnet.text.memo import Memo
 from stemnet.text.quantities import JOINT
 from stemnet.text.settings import TextSettings
@@ -32,10 +32,11 @@ _CONTROL = re.compile("[\0-\x08\x0e-\x1b\x7f-\x9f]")
 _FINISHED = re.compile(f"[{ALPHABET} ]+")
 # `I` may be the capital of `i`, as in `Instagram` and `UNICEF`.
 _PLAIN_CAPITALS = CAPITALS.replace("I", "")
-# Most new tokens are a word that no rule touches, with some punctuation.
+# Most new tokens are a word that no rule touches, with some punctuation. Windows-1254 read as Latin-1 has ý, þ and ð.
+_SMALL = f"{ALPHABET}ýþð"
 _ORDINARY = re.compile(
-    rf"[(\"“]?([{ALPHABET}{_PLAIN_CAPITALS}][{ALPHABET}]{{3,}}|[{_PLAIN_CAPITALS}]{{6,}})"
-    rf"(?:['’]([{ALPHABET}]+))?[)\"”]?[,;:]?(\.?)"
+    rf"[(\"“…-]?([{_SMALL}{_PLAIN_CAPITALS}][{_SMALL}]{{3,}}|[{_PLAIN_CAPITALS}]{{6,}})"
+    rf"(?:['’]([{ALPHABET}]+))?[)\"”]?[,;:]?([.!?…]{{1,3}}[)\"”]?)?"
 )
 
 
@@ -96,9 +97,9 @@ def _as_given(token: str) -> str:
 
 
 def _spoken(apostrophe: str, keep_circumflexes: bool, token: str) -> str:
-    if ordinary := _ORDINARY.fullmatch(token):
+    if ordinary := _ORDINARY.fullmatch(token.replace("\N{SOFT HYPHEN}", "")):
         written, suffix, stop = ordinary.groups()
-        stem = lower(written)
+        stem = fold_foreign(lower(written))
         if stem not in BARE and written not in DOTTED and not VOWELS.isdisjoint(stem):
             return f"{stem}{apostrophe + suffix if suffix else ''} {_STOP if stop else ''}"
     if is_reserved(token):

@@ -3,12 +3,14 @@ import re
 import subprocess
 import sys
 import unicodedata
+from itertools import product
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stemnet.cli.main import main
+from stemnet.text import memo, normalize
 from stemnet.text.letters import lower
 from stemnet.text.normalize import Normalizer
 from stemnet.text.numerals import cardinal
@@ -155,6 +157,23 @@ def test_normalising_twice_changes_nothing_and_leaves_no_symbol(changes, line):
     assert words == " ".join(word for word in transcript.split() if word != NOISE)
     assert not any(is_reserved(word) or MARKER in (word[0], word[-1]) for word in words.split())
     assert not (reader.settings.normalize and re.search("[0-9A-Z]", words))
+
+
+def test_the_short_cut_for_ordinary_words_reads_them_as_the_rules_do(monkeypatch):
+    words = ["kitap", "Prof", "Mah", "MECLİSİ", "ka\xadlem", "gereðidir", "ýþýk", "saat", "Ankara'da", "brlk", "eksi"]
+    tokens = list(
+        map("".join, product(["", "(", "“", "…", "-"], words, ["", ")", ",", ".", "?!", "…", ".”", "”.", ",."]))
+    )
+    quick = [normalize._spoken("", False, token) for token in tokens]
+    monkeypatch.setattr(normalize, "_ORDINARY", re.compile("(?!)"))
+    assert [normalize._spoken("", False, token) for token in tokens] == quick
+
+
+def test_a_full_memo_keeps_the_tokens_that_it_met_first(monkeypatch):
+    monkeypatch.setattr(memo, "_MOST_TOKENS", 4)
+    readings = memo.Memo(str.upper)
+    assert "".join(map(readings.__getitem__, "abcdefg")) == "ABCDEFG"
+    assert list(readings) == ["a", "b", "g"]
 
 
 def test_a_very_long_number_is_read_digit_by_digit():
