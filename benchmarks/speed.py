@@ -1,4 +1,4 @@
-"""Times every command and the Python API, small and large, beside their peers. It takes about 45 minutes on 2 cores.
+"""Times every command and the Python API, small and large, beside their peers. It takes about 50 minutes on 2 cores.
 
     pip install morfessor onnxruntime simplemma    # and sclite, as `sctk sclite`
     python benchmarks/speed.py DATA WORK --text TEXT --lmplz LMPLZ --turkish RUN --kaldi KALDI --stock-script SCRIPT
@@ -8,6 +8,7 @@ A part whose options are left out is skipped. Nothing else should run meanwhile.
 
 import argparse
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -39,6 +40,7 @@ def main() -> None:
     for name, meaning in OPTIONS.items():
         parser.add_argument(f"--{name}", type=absolute, help=meaning)
     parser.add_argument("--copies", type=int, nargs="+", default=[1, 10], help="of the speech, for GMM training")
+    parser.add_argument("--only", default="", help="a pattern: of the table, just the rows whose names hold it")
     given = parser.parse_args()
     given.work.mkdir()
     os.chdir(given.work)
@@ -46,8 +48,9 @@ def main() -> None:
     rows = []
     for cases, needed in (text_cases, given.lmplz), (audio_cases, given.turkish):
         for case in cases(given) if given.text and needed else ():
-            rows.append(row(case))
-            print(*rows[-1].values(), sep=" | ", file=sys.stderr)
+            if re.search(given.only, case.name):
+                rows.append(row(case))
+                print(*rows[-1].values(), sep=" | ", file=sys.stderr)
     if rows:
         print_table(rows)
     if given.kaldi and given.turkish:

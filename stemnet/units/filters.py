@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING
 from stemnet.utils.errors import StemnetError
 from stemnet.utils.progress import note
 from stemnet.utils.symbols import MARKER, is_reserved, join
-from stemnet.utils.textfile import read_blocks, read_lines
+from stemnet.utils.textfile import read_blocks
 
 if TYPE_CHECKING:
     from stemnet.units.model import UnitModel
 
 EXAMPLES_SHOWN = 5
+# No text holds this, so it can stand among the words for the end of a line.
+LINE_END = "\0"
 
 
 def split_text(model: UnitModel, path: Path | None) -> Iterator[str]:
@@ -43,22 +45,25 @@ def write_suffix_symbols(model: UnitModel, path: Path | None) -> Iterator[str]:
 
 
 def join_text(path: Path | None) -> Iterator[str]:
-    return (" ".join(join(line.split())) + "\n" for line in read_lines(path))
+    for block in read_blocks(path):
+        # That joins all but the pieces of broken words, and those with other space between them.
+        lines = block.replace(f"{MARKER} {MARKER}", "")[:-1].split("\n")
+        yield "\n".join([" ".join(join(line.split()) if MARKER in line else line.split()) for line in lines]) + "\n"
 
 
 def _rewrite_words(path: Path | None, rewrite: Callable[[list[str]], list[str]]) -> Iterator[str]:
     """`rewrite` sees each distinct word once."""
-    rewritten: dict[str, str] = {}
+    rewritten = {LINE_END: "\n"}
     lines_done = 0
     for block in read_blocks(path):
-        lines = block[:-1].split("\n")
         if MARKER in block:
             number = lines_done + block.count("\n", 0, block.index(MARKER)) + 1
             raise StemnetError(
                 f"{path or 'standard input'}:{number}: {MARKER} marks pieces, so no word may hold it: "
                 "pass raw text through `stemnet normalize`, and split text through `stemnet units join`"
             )
-        new = sorted(set(block.split()).difference(rewritten))
-        rewritten.update(zip(new, rewrite(new), strict=True))
-        yield "\n".join([" ".join(map(rewritten.__getitem__, line.split())) for line in lines]) + "\n"
-        lines_done += len(lines)
+        words = block.replace("\n", f" {LINE_END} ").split()
+        new = sorted(set(words).difference(rewritten))
+        rewritten.update(zip(new, (f"{tokens} " for tokens in rewrite(new)), strict=True))
+        yield "".join(map(rewritten.__getitem__, words)).replace(" \n", "\n")
+        lines_done += block.count("\n")

@@ -4,6 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from stemnet.cli.units import app
+from stemnet.units.filters import join_text
 from stemnet.utils import executor
 from stemnet.utils.errors import StemnetError
 
@@ -52,3 +53,8 @@ def test_compare_against_figures_worked_by_hand(text, table, tmp_path):
     half, whole, *_ = csv.DictReader((tmp_path / "by_text_words.csv").read_text(encoding="utf-8-sig").splitlines())
     assert int(half["text_words"]) / int(whole["text_words"]) == pytest.approx(0.5, abs=0.05)
     assert (tmp_path / "by_size.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_join_mends_broken_words_and_keeps_empty_lines(tmp_path):
+    (tmp_path / "text").write_text("ev+ +ler+ +de  o\n\n+de ev+\t+e ok+ git+\n")
+    assert "".join(join_text(tmp_path / "text")) == "evlerde o\n\nde eve ok git\n"
