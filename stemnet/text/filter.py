@@ -20,9 +20,9 @@ def normalize_file(path: Path | None, settings: TextSettings, *, noise: bool, id
 
 
 def _normalize_block(normalizer: Normalizer, noise: bool, ids: bool, block: str) -> bytes:
-    read = normalizer.transcript if noise else normalizer.words
     lines = block[:-1].split("\n")
     if ids:
+        read = normalizer.transcript if noise else normalizer.words
         entries = ([*line.split(maxsplit=1), "", ""] for line in lines)
         return "".join(f"{key} {read(text)}".rstrip() + "\n" for key, text, *_ in entries).encode()
-    return "\n".join([*map(read, lines), ""]).encode()
+    return normalizer.lines(lines, noise=noise).encode()

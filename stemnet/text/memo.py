@@ -5,7 +5,7 @@ from typing import TypeVar
 
 Value = TypeVar("Value")
 
-_MOST_TOKENS = 400_000
+_MOST_TOKENS = 800_000
 _LONGEST_TOKEN = 100
 
 

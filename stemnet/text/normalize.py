@@ -17,8 +17,8 @@ from stemnet.utils.symbols import MARKER, NOISE, UNKNOWN, is_reserved
 
 # A line's reading is its tokens' readings end to end: words, each followed by a space, and these two marks.
 _NOISE, _STOP = "\r", "\n"
-# Stands for a space inside a token.
-_GLUE = "\0"
+# These stand for a space inside a token, and among tokens for the end of a line. Tokenising removes both from text.
+_GLUE, _LINE_END = "\0", "\1"
 _QUOTE_GOES_ON = rf"(?<=[.!?…][\"”’)] )(?=[{ALPHABET}])"
 # The first look-behind rejects most spaces at once; only `saat` makes a joint after a letter.
 _JOINTS = re.compile(rf" (?<![{ALPHABET.replace('t', '')},] )(?:{JOINT}|{_QUOTE_GOES_ON})")
@@ -52,11 +52,16 @@ class Normalizer:
 
     def transcript(self, line: str) -> str:
         """The spoken words, with `NOISE` for each noise tag and broken-off word."""
-        return self._read(line).replace(_STOP, "").replace(_NOISE, f"{NOISE} ")[:-1]
+        return _spell_out(self._read(self.tokenize(line)), noise=True)[:-1]
 
     def words(self, line: str) -> str:
         """The spoken words alone."""
-        return self._read(line).replace(_STOP, "").replace(_NOISE, "")[:-1]
+        return _spell_out(self._read(self.tokenize(line)), noise=False)[:-1]
+
+    def lines(self, lines: Iterable[str], *, noise: bool) -> str:
+        """The `transcript` or `words` of many lines at once, each with its newline."""
+        reading = self._read(f" {_LINE_END} ".join([*map(self.tokenize, lines), ""]))
+        return _spell_out(reading, noise=noise).replace(f" {_LINE_END}", _LINE_END).replace(_LINE_END, "\n")
 
     def tokenize(self, line: str) -> str:
         """The line with spaces only between tokens, which are the parts that can be read without their context."""
@@ -78,15 +83,21 @@ class Normalizer:
         reading = "".join(map(self._readings.__getitem__, tokens))
         return [sentence[:-1] for sentence in reading.replace(_NOISE, "").split(_STOP) if sentence]
 
-    def _read(self, line: str) -> str:
-        return "".join(map(self._readings.__getitem__, self.tokenize(line).split()))
+    def _read(self, tokenized: str) -> str:
+        return "".join(map(self._readings.__getitem__, tokenized.split()))
+
+
+def _spell_out(reading: str, *, noise: bool) -> str:
+    return reading.replace(_STOP, "").replace(_NOISE, f"{NOISE} " if noise else "")
 
 
 @cache
 def _shared_readings(settings: TextSettings) -> Memo[str]:
     """One table for each process, so that a worker keeps it from shard to shard."""
     spoken = partial(_spoken, "'" if settings.keep_apostrophes else "", settings.keep_circumflexes)
-    return Memo(spoken if settings.normalize else _as_given)
+    readings = Memo(spoken if settings.normalize else _as_given)
+    readings[_LINE_END] = _LINE_END
+    return readings
 
 
 def _as_given(token: str) -> str:

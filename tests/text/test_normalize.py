@@ -169,6 +169,16 @@ def test_the_short_cut_for_ordinary_words_reads_them_as_the_rules_do(monkeypatch
     assert [normalize._spoken("", False, token) for token in tokens] == quick
 
 
+@pytest.mark.parametrize("normalize", [True, False])
+def test_many_lines_at_once_read_as_each_does_alone(normalize):
+    reader, lines = (
+        normalizer(normalize=normalize),
+        ["", "3.", "sınıf [müzik]", "...", "a\1b\0 (", "gülüşmeler) 5", "TL"],
+    )
+    for noise, read in (True, reader.transcript), (False, reader.words):
+        assert reader.lines(lines, noise=noise) == "".join(f"{read(line)}\n" for line in lines)
+
+
 def test_a_full_memo_keeps_the_tokens_that_it_met_first(monkeypatch):
     monkeypatch.setattr(memo, "_MOST_TOKENS", 4)
     readings = memo.Memo(str.upper)
