@@ -154,7 +154,7 @@ def _checksums(folder: Path, header: Mapping[str, Any]) -> dict[str, int]:
 
 def _set_edits_aside(folder: Path, header: Mapping[str, Any]) -> None:
     for name, checksum in _checksums(folder, header).items():
-        if header.get("checksums", {}).get(name, checksum) != checksum:
+        if "settings" in header and header.get("checksums", {}).get(name) != checksum:
             copy = next(path for number in count(1) if not (path := folder / f"edited{number}.{name}").exists())
             shutil.copyfile(folder / name, copy)
             note(f"{folder / name} is written anew; your edited one is now {copy.name}")

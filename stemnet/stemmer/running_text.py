@@ -53,9 +53,10 @@ def stem_text(stemmer: Stemmer, blocks: Iterable[str], out: BinaryIO, *, root: b
 
 
 def _numbered(blocks: Iterable[str]) -> Iterator[_Block]:
-    known: dict[str, int] = {}
+    known: dict[bytes, int] = {}
     for block in blocks:
         if not 0 < len(known) <= REMEMBERED_TOKENS:
             known = defaultdict(count().__next__)
-        first_new, numbers = len(known), list(map(known.__getitem__, block.split()))
-        yield _Block(numbers, first_new, list(map(words_in, islice(reversed(known), len(known) - first_new)))[::-1])
+        first_new, numbers = len(known), list(map(known.__getitem__, block.encode().split()))
+        newest_first = map(bytes.decode, islice(reversed(known), len(known) - first_new))
+        yield _Block(numbers, first_new, list(map(words_in, newest_first))[::-1])

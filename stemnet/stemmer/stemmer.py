@@ -26,7 +26,7 @@ from stemnet.utils.config import Section
 from stemnet.utils.errors import StemnetError
 from stemnet.utils.learning import choose_device
 
-FORMAT = 1
+FORMAT = 2
 DESCRIPTION, WEIGHTS, EVIDENCE = "stemmer.json", "weights.safetensors", "evidence.npz"
 READINGS = 3
 # Against the stems that a word was seen with in training, the network's view weighs as this many sightings.

@@ -96,8 +96,8 @@ def test_a_cut_off_file_is_reported(folder, name):
 
 
 def test_another_format_is_refused(folder):
-    (folder / "stemmer.json").write_text(json.dumps({"format": 2}))
-    with pytest.raises(StemnetError, match="format 1"):
+    (folder / "stemmer.json").write_text(json.dumps({"format": 1}))
+    with pytest.raises(StemnetError, match="format 2"):
         Stemmer.load(folder)
 
 

@@ -1,7 +1,7 @@
 """The network's HMMs: one state for a phone, with one pdf for its first frame and another for the rest."""
 
+import math
 from collections.abc import Sequence
-from itertools import accumulate, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ from stemnet.acoustic.estimation import mix_up, moments, reestimate
 from stemnet.acoustic.model import NETWORK_STRIDE, GmmHmm, read_model
 from stemnet.acoustic.neural.teacher import Teacher
 from stemnet.acoustic.passes import alignment_archive
-from stemnet.acoustic.shards import Shard
+from stemnet.acoustic.shards import Shard, read_hours
 from stemnet.acoustic.training import read_alignment
 from stemnet.acoustic.tree import find_pdfs, grow_tree, write_tree_statistics
 from stemnet.utils import programs
@@ -19,7 +19,7 @@ from stemnet.utils.atomic import write_bytes, write_lines
 # A phone's pdfs depend on the phone before it alone, which keeps graphs small and MMI cheap.
 CONTEXT = "--context-width=2", "--central-position=1"
 # The Gaussians serve only as the target of adaptation, for which a small model is enough.
-GAUSSIANS_PER_PDF, ITERATIONS, SMOOTHING, SAMPLE_FRAMES = 12, 10, 20, 1_000_000
+GAUSSIANS_PER_PDF, ITERATIONS, SMOOTHING, SAMPLE_HOURS = 12, 10, 20, 3
 
 
 def write_hmms(shards: list[Shard], teacher: Teacher, lang: Path, leaves: int, scratch: Path, out: Path) -> None:
@@ -63,18 +63,14 @@ def topology(phones: Sequence[int]) -> list[str]:
 
 def _write_mixtures(start: GmmHmm, shards: list[Shard], teacher: Teacher, out: Path) -> None:
     table, mixtures = pair_pdfs(out / "tree", teacher.phone_count), start.mixtures
-    before = accumulate((sum(sum(voice.frames.values()) for voice in shard.voices) for shard in shards), initial=0)
-    sample = [shard for _, shard in zip(takewhile(SAMPLE_FRAMES.__gt__, before), shards, strict=False)]
+    # Shards are of like length.
+    sample = shards[: math.ceil(len(shards) * SAMPLE_HOURS / read_hours(shards[0].folder))]
     unadapted, adapted = map(np.concatenate, zip(*map(teacher.features, sample), strict=True))
     pdfs = np.concatenate([_frame_pdfs(*teacher.phones(shard), table) for shard in sample])
+    frames = np.bincount(pdfs[pdfs >= 0], minlength=mixtures.pdf_count)
     for iteration in range(1, ITERATIONS + 1):
         wanted = mixtures.pdf_count * min(GAUSSIANS_PER_PDF, 2 * iteration)
-        mixtures = mix_up(
-            mixtures,
-            np.bincount(pdfs[pdfs >= 0], minlength=mixtures.pdf_count),
-            wanted,
-            np.random.default_rng(iteration),
-        )
+        mixtures = mix_up(mixtures, frames, wanted, np.random.default_rng(iteration))
         last, posteriors = mixtures, mixtures.posteriors(adapted, pdfs)
         mixtures = reestimate(last, moments(posteriors, adapted, len(last.weights)), SMOOTHING)[0]
     GmmHmm(start.transitions, mixtures).write(out / "final.mdl")

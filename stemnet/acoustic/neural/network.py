@@ -16,7 +16,7 @@ from stemnet.acoustic.model import NETWORK_STRIDE
 from stemnet.utils.atomic import write_bytes
 from stemnet.utils.errors import StemnetError
 
-FORMAT = 1
+FORMAT = 2
 # MMI trains scores for an LM weight near 1. This lets networks and Gaussians share beams and LM weights.
 SCALE = 8
 
@@ -72,7 +72,8 @@ class Network(nn.Module):
             with safe_open(path, "pt") as file:
                 header = json.loads(file.metadata()["stemnet"])
                 if header["format"] != FORMAT:
-                    raise StemnetError(f"{path} is from a newer stemnet: upgrade stemnet")
+                    cure = "upgrade stemnet" if header["format"] > FORMAT else "run stage 7 again with --force"
+                    raise StemnetError(f"{path} is from another version of stemnet: {cure}")
                 network = cls(Shape(**header["shape"]))
                 network.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
         except (SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
