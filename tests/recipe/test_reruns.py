@@ -42,7 +42,7 @@ def test_an_edited_test_transcript_is_scored_again_without_training_or_decoding(
 def test_another_lm_order_redoes_that_unit_from_its_lm_on(work, run_tiny):
     ran = reasons(run_tiny(work, "per_unit.kks.order=2", "--stop-stage", 9))
     assert re.fullmatch(r"lm\.order changed from \d to 2", ran["lm kks"])
-    assert list(ran) == ["lm kks", "grammar kks", "graph kks", "decode kks dev", "decode kks test", "score kks"]
+    assert list(ran) == ["lm kks", "grammar kks", "graph tri3 kks", "decode kks dev", "decode kks test", "score kks"]
 
 
 def test_a_moved_folder_finds_its_audio_again_and_keeps_its_models(work, run_tiny):
