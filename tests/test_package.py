@@ -11,7 +11,8 @@ from packaging.utils import canonicalize_name
 
 CHECKOUT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-REQUIRED = {canonicalize_name(found.name): found for found in map(Requirement, PROJECT["dependencies"])}
+LISTED = [*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["pretrained"]]
+REQUIRED = {canonicalize_name(found.name): found for found in map(Requirement, LISTED)}
 
 
 def imported_packages():

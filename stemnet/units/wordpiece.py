@@ -1,5 +1,6 @@
 """The `wordpiece` and `wordpiece_morph` units, as Hugging Face tokenizers."""
 
+import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Self
 
-from tokenizers import CompiledTokenizer, Tokenizer, decoders, models, pre_tokenizers
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
 from stemnet.text.counts import commonest
 from stemnet.text.symbols import MARKER
@@ -21,6 +22,8 @@ from stemnet.utils.atomic import write_lines
 FILE = "tokenizer.json"
 CONTINUES = "##"
 UNKNOWN = "[UNK]"
+# The library needs cubic time for a word. A longer one stays whole.
+MOST_LETTERS = 1000
 NOTICE = [
     f"{FILE} takes normalised text whose suffixes are already marked: kalem<ler><i>, not kalemleri.",
     "To mark a text, run: stemnet units apply --suffix-symbols THIS_FOLDER TEXT",
@@ -38,26 +41,26 @@ class WordPiece(Splitter):
 
     def split(self, words: Sequence[str]) -> list[Pieces]:
         splits = []
-        for word, encoding in zip(words, self._compiled.encode_batch(list(words)), strict=True):
+        for word, encoding in zip(words, self.tokenizer.encode_batch(list(words)), strict=True):
             pieces = tuple(map(self._pieces.__getitem__, encoding.ids))
             # A word with an unknown letter comes back as [UNK].
             splits.append(pieces if "".join(pieces) == word else (word,))
         return splits
 
     @cached_property
-    def _compiled(self) -> CompiledTokenizer:
-        return self.tokenizer.compile()
-
-    @cached_property
     def _pieces(self) -> dict[int, str]:
-        return {number: token.removeprefix(CONTINUES) or token for token, number in self._compiled.get_vocab().items()}
+        return {number: token.removeprefix(CONTINUES) or token for token, number in self.tokenizer.get_vocab().items()}
 
     def save(self, folder: Path) -> None:
         write_lines(folder / FILE, [self.tokenizer.to_str(pretty=True)])
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(Tokenizer.from_str((folder / FILE).read_text(encoding="utf-8")))
+        # Not by the library, whose releases cannot read each other's files.
+        stored = json.loads((folder / FILE).read_bytes())
+        tokenizer = _tokenizer(stored["model"]["vocab"])
+        tokenizer.add_tokens([symbol["content"] for symbol in stored["added_tokens"]])
+        return cls(tokenizer)
 
 
 @dataclass
@@ -98,7 +101,7 @@ class WordPieceWithSuffixes(Splitter):
 
     @cached_property
     def _suffixes(self) -> set[str]:
-        return {symbol.content[1:-1] for symbol in self.roots.tokenizer.compile().added_tokens.values()}
+        return {symbol.content[1:-1] for symbol in self.roots.tokenizer.get_added_tokens_decoder().values()}
 
     def favoured_tokens(self) -> list[str]:
         return [f"{MARKER}{suffix}{right}" for suffix in self._suffixes for right in ("", MARKER)]
@@ -114,20 +117,21 @@ class WordPieceWithSuffixes(Splitter):
 
 
 def _train_tokenizer(weights: Mapping[str, float], size: int) -> Tokenizer:
-    """Hugging Face's WordPiece vocabularies are BPE merges. Since 1.0 it has no trainer, so SentencePiece merges."""
+    """Hugging Face's WordPiece vocabularies are BPE merges. SentencePiece makes them here, from weighted words."""
     merges = train_sentencepiece(weights, size, "bpe")
     pieces = [piece for piece in merges.id_to_piece(list(range(1, len(merges)))) if piece != WORD_START]
     letters = [piece for piece in pieces if len(piece) == 1]
     tokens = [piece[1:] if piece.startswith(WORD_START) else CONTINUES + piece for piece in pieces]
     alphabet = [UNKNOWN, *letters, *(CONTINUES + letter for letter in letters)]
     vocabulary = list(dict.fromkeys([*alphabet, *tokens]))[:size]
-    tokenizer = Tokenizer(
-        models.WordPiece(
-            {token: number for number, token in enumerate(vocabulary)},
-            unk_token=UNKNOWN,
-            continuing_subword_prefix=CONTINUES,
-        )
+    return _tokenizer({token: number for number, token in enumerate(vocabulary)})
+
+
+def _tokenizer(ids: dict[str, int]) -> Tokenizer:
+    model = models.WordPiece(
+        ids, unk_token=UNKNOWN, continuing_subword_prefix=CONTINUES, max_input_chars_per_word=MOST_LETTERS
     )
+    tokenizer = Tokenizer(model)
     tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
     tokenizer.decoder = decoders.WordPiece(CONTINUES, cleanup=False)
     return tokenizer

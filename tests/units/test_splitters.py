@@ -61,7 +61,7 @@ def test_a_large_text_is_scaled_down_for_the_unigram_trainer(counts, monkeypatch
 
 def test_hugging_face_reads_the_saved_wordpiece(counts, tmp_path):
     train_units("wordpiece", [counts], 1000).save(tmp_path)
-    library = Tokenizer.from_file(tmp_path / "tokenizer.json").compile()
+    library = Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
     ids = library.encode("denizlerden jf").ids
     assert [library.id_to_token(number) for number in ids] == ["denizlerden", "j", "##f"]
     assert library.decode(ids) == "denizlerden jf"
@@ -72,7 +72,7 @@ def test_suffixes_are_whole_symbols(counts, tmp_path):
     model.save(tmp_path)
     assert model.split(["kalemlere"]) == [("kalem+", "+ler+", "+e")]
     assert model.splitter.with_symbols(["kalemlere", "ev"]) == ["kalem<ler><e>", "ev"]
-    library = Tokenizer.from_file(tmp_path / "tokenizer.json").compile()
+    library = Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
     assert list(map(library.id_to_token, library.encode("kalem<ler><e> ev").ids)) == ["kalem", "<ler>", "<e>", "ev"]
     assert "kalem<ler><i>" in (tmp_path / "tokenizer.txt").read_text(encoding="utf-8")
 
