@@ -78,7 +78,7 @@ def train_on_a_folder() -> None:
         shutil.copy(audio[key], folder / f"{key}.wav")
         (folder / f"{key}.txt").write_text(text, encoding="utf-8")
     shutil.copy(DEMO / "data/texts/treebank.txt", "news.txt")
-    shell(from_readme("stemnet run --config folder .*"))
+    shell(from_readme("stemnet run --config folder [^ ]+ [^ ]+"))
     assert min(error_rates(OWN).values()) < WORST_WER and not (OWN / "data/dropped.tsv").read_bytes()
 
 
@@ -97,7 +97,7 @@ def transcribe_a_long_file() -> None:
     with soundfile.SoundFile("radio.mp3", "w", RATE, 1) as radio:
         for path in table(DEMO / "data/test/wav.scp").values():
             radio.write(np.concatenate([pause, soundfile.read(path)[0]]))
-    shell(from_readme("stemnet transcribe .*srt"))
+    shell(from_readme("stemnet transcribe work/.*srt"))
     subtitles = Path("radio.srt").read_text(encoding="utf-8-sig")
     clock = re.findall(r"(\d\d):(\d\d):(\d\d),(\d{3})", subtitles)
     times = np.array(clock, float) @ [3600, 60, 1, 0.001]
@@ -113,7 +113,7 @@ def add_words() -> None:
     said, heard = (set(shell(f"stemnet normalize {name}.txt").split()) for name in ("said", "heard"))
     missed = {word for word in said - heard if len(word) > 6}
     Path("names.txt").write_text("\n".join(sorted(missed)), encoding="utf-8")
-    shell(from_readme("stemnet adapt .*"))
+    shell(from_readme("stemnet adapt work/.*"))
     found = missed.intersection(shell("stemnet transcribe my_model radio.mp3 --spoken").split())
     print(f"found {len(found)} of {len(missed)} listed words")
     assert len(found) > len(missed) / 2

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import torch
+from threadpoolctl import ThreadpoolController
 from torch import Tensor, nn
 
 from stemnet.utils.errors import StemnetError
@@ -27,8 +29,10 @@ class Optimiser:
         self._network, self._peak, self._steps, self._taken = network, learning_rate, steps, 0
         self._decay = decay
         self._momenta = {matrix: torch.zeros_like(matrix) for matrix in matrices}
-        others = [parameter for parameter in network.parameters() if parameter not in self._momenta]
-        self._adam = torch.optim.AdamW(others, betas=(MOMENTUM, 0.98), foreach=True)
+        others = [own for own in network.parameters() if own.requires_grad and own not in self._momenta]
+        # With no matrices Adam has all the work, and its fused kernel then takes a fifth of the time.
+        kernel: dict[str, Any] = {"foreach": True} if self._momenta else {"fused": True}
+        self._adam = torch.optim.AdamW(others, betas=(MOMENTUM, 0.98), **kernel)
 
     @property
     def is_slowing(self) -> bool:
@@ -80,6 +84,36 @@ def choose_device(name: str) -> torch.device:
     if name == "cuda" and not torch.cuda.is_available():
         raise StemnetError("PyTorch finds no GPU: set the device to cpu or auto")
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+@cache
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware computes in it. Where torch only emulates it, single precision is faster."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return processor_has("avx512bf16")
+
+
+@cache
+def processor_has(feature: str) -> bool:
+    """`feature` is LLVM's name of an instruction set."""
+    from llvmlite.binding import get_host_cpu_features  # the stemmer has no use for it
+
+    return get_host_cpu_features().get(feature, False)
+
+
+@contextmanager
+def one_torch_thread() -> Iterator[None]:
+    """For the calling thread alone, as OpenMP's limit is. Torch's own would hold for the whole process."""
+    # Torch resets OpenMP's limit at its first call in a thread, so that call comes first.
+    torch.get_num_threads()
+    with _openmp().limit(limits=1):
+        yield
+
+
+@cache
+def _openmp() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from stemnet.utils.errors import StemnetError
 KINDS = {
     "gmm": "stemnet.acoustic.gmm.model:GmmModel",
     "neural": "stemnet.acoustic.neural.model:NeuralModel",
+    "encoder": "stemnet.acoustic.neural.encoder_model:EncoderModel",
 }
 
 
@@ -35,6 +36,8 @@ class AcousticModel(ABC):
     frame_seconds: float
     # The search multiplies the scores by this, so that one set of beams and LM weights suits every model.
     scale = 1.0
+    # Whether `adapt` learns anything, and so whether it is worth telling voices apart.
+    adapts = True
 
     def __init__(self, folder: Path, settings: FeatureSettings) -> None:
         self.folder, self.settings = folder, settings
@@ -51,6 +54,13 @@ class AcousticModel(ABC):
     @abstractmethod
     def scores(self, features: np.ndarray, adaptation: Any) -> np.ndarray:
         """(frames, pdfs) log-likelihoods in single precision, up to a constant for each frame."""
+
+    def scores_with(self, seconds: Sequence[float], following: float) -> bool:
+        """Whether the `following` chunk is best scored together with those before it. All are given by their length."""
+        return False
+
+    def scores_of_all(self, features: Sequence[np.ndarray], adaptation: Any) -> list[np.ndarray]:
+        return [self.scores(own, adaptation) for own in features]
 
     def write_adaptations(self, path: Path, adaptations: Mapping[str, Any]) -> None:  # noqa: B027
         """Save each speaker's adaptation for Kaldi's programs, if they have a use for it."""

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from stemnet.utils.config import Section
 
@@ -48,8 +48,8 @@ class GmmSettings(GmmOptions):
             raise ValueError(f"no training method is called {unknown.pop()}: choose from {', '.join(METHODS)}")
         if methods[0] != "monophone" or "monophone" in methods[1:]:
             raise ValueError("the first of the steps, and no other, must have the method monophone")
-        if len({"neural", *(step.name for step in self.steps)}) <= len(self.steps):
-            raise ValueError("each step needs a name of its own, other than neural")
+        if len({"neural", "encoder", *(step.name for step in self.steps)}) < len(self.steps) + 2:
+            raise ValueError("each step needs a name of its own, other than neural and encoder")
         return self
 
     @property
@@ -59,6 +59,13 @@ class GmmSettings(GmmOptions):
 
 class NeuralSettings(Section):
     enabled: bool
+    encoder: str | None
+    encoder_layer: PositiveInt | None
+    full_rate_layers: NonNegativeInt | None
+    speeds: tuple[Annotated[float, Field(ge=0.7, le=1.4)], ...]
+    fine_tune: bool | None
+    encoder_epochs: PositiveInt | None
+    encoder_learning_rate: PositiveFloat
     leaves: PositiveInt | None
     layers: PositiveInt | None
     width: PositiveInt | None
@@ -78,7 +85,16 @@ class NeuralSettings(Section):
         return self.leaves or round(420 * hours**0.33)
 
     def sizes_for(self, hours: float) -> tuple[int, int, int]:
-        """Layers, width and epochs. Three hours get 8, 256 and 30; a hundred get 12, 640 and 6."""
-        scale = max(hours, 0.25) / 3
-        layers, width = round(8 * scale**0.125), 64 * round(4 * scale**0.25)
-        return self.layers or layers, self.width or width, self.epochs or max(round(30 / scale**0.45), 4)
+        """Layers, width and epochs. Three hours get 8, 256 and 30; a hundred get 12, 640 and 6.
+
+        An encoder has done most of the work, so a network on it gets a quarter of the layers, and fewer epochs.
+        """
+        scale, (depth, passes) = max(hours, 0.25) / 3, (2, 20) if self.encoder else (8, 30)
+        layers, width = round(depth * scale**0.125), 64 * round(4 * scale**0.25)
+        return self.layers or layers, self.width or width, self.epochs or max(round(passes / scale**0.45), 4)
+
+    def speeds_for(self, hours: float) -> list[float]:
+        return list(dict.fromkeys(self.speeds)) or ([1.0, 0.9, 1.1] if hours < 5 else [1.0])
+
+    def encoder_epochs_for(self, hours: float) -> int:
+        return self.encoder_epochs or max(self.sizes_for(hours)[2] // 2, 1)

@@ -15,7 +15,8 @@ from stemnet.utils.errors import StemnetError
 from stemnet.utils.outputs import refuse_to_replace
 from stemnet.utils.progress import note
 
-Model = Annotated[Path, typer.Argument(help="A model folder, such as work/demo/model.")]
+Model = Annotated[str, typer.Argument(help="A model folder, or a Whisper model such as openai/whisper-small.")]
+Language = Annotated[str | None, typer.Option(help="For Whisper: a code such as en; by default Turkish.")]
 Format = StrEnum("Format", list(FORMATS))  # type: ignore[misc]
 Chunking = StrEnum("Chunking", ["silero", "fixed", "none"])
 
@@ -32,6 +33,7 @@ def transcribe(
     overwrite: Overwrite = False,
     channel: Channel = None,
     track: Track = None,
+    language: Language = None,
     spoken: Annotated[bool, typer.Option("--spoken", help="istanbulda, not İstanbul'da.")] = False,
     one_speaker: Annotated[bool, typer.Option("--one-speaker", help="Each recording has a single voice.")] = False,
     chunking: Annotated[Chunking | None, typer.Option(help="How speech is found; by default as in the run.")] = None,
@@ -41,13 +43,13 @@ def transcribe(
     from stemnet.recognizer.outputs import Outputs
     from stemnet.recognizer.recognizer import Recognizer
 
-    if model.is_file():
-        raise StemnetError(f"{model} is a file, but the model comes first: write `stemnet transcribe MODEL_DIR AUDIO`")
+    if Path(model).is_file():
+        raise StemnetError(f"{model} is a file, but the model comes first: write `stemnet transcribe MODEL AUDIO`")
     audio = audio or [Path("-")]
     names = {file: name for path in audio for file, name in _recordings(path).items()}
     several = len(audio) > 1 or audio[0].is_dir()
     outputs = Outputs(list(names.values()), kind, output, several=several, overwrite=overwrite)
-    with Recognizer.load(model, workers=workers) as recognizer:
+    with Recognizer.load(model, workers=workers, language=language) as recognizer:
         chunks = (
             outputs.counting_speech(number, recognizer.chunks(file, method=chunking, channel=channel, track=track))
             for number, file in enumerate(names)
@@ -61,13 +63,14 @@ def adapt(
     text: Annotated[list[Path] | None, typer.Option(help="Running text of your subject; may be repeated.")] = None,
     words: Annotated[Path | None, typer.Option(help="Names and terms, one on each line, as they are written.")] = None,
     weight: Annotated[float, typer.Option(min=0.01, max=0.99, help="The text's share of the language model.")] = 0.3,
+    language: Language = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Teach a model new words and text, with no acoustic training."""
     from stemnet.recognizer.adapt import adapt
 
     refuse_to_replace([new_model], overwrite=overwrite)
-    adapt(model, new_model, texts=text or [], words=words, weight=weight)
+    adapt(model, new_model, texts=text or [], words=words, weight=weight, language=language)
 
 
 def _recordings(path: Path) -> dict[Path, Path]:

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import yaml
 
+from stemnet.pretrained.families import choose_layers, find_encoder
+from stemnet.pretrained.hub import is_hub_name, require_extra
 from stemnet.recipe.settings import Settings
 from stemnet.recipe.work_folder import STATE
 from stemnet.stemmer.settings import ARCHITECTURES
@@ -14,6 +16,12 @@ from stemnet.utils.progress import note
 def check_paths(settings: Settings) -> None:
     if settings.corpus.name == "demo" and settings.corpus.path:
         raise StemnetError("the demo reads no corpus.path: add --config folder, or the example that fits your corpus")
+    if (encoder := settings.neural.encoder) and not settings.neural.enabled:
+        note("neural.encoder is not used, since neural.enabled is false")
+    elif encoder and is_hub_name(encoder):
+        require_extra()
+    elif encoder:
+        choose_layers(find_encoder(encoder), settings.neural.encoder_layer, settings.neural.full_rate_layers)
     for key, paths in _named_files(settings).items():
         for path in filter(None, paths):
             if not path.exists():

@@ -13,6 +13,7 @@ from stemnet.graph.settings import GraphSettings
 from stemnet.jobs.settings import ClusterSettings
 from stemnet.lm.settings import LmSettings
 from stemnet.local.settings import CorpusSettings
+from stemnet.pretrained.hub import is_hub_name
 from stemnet.recipe.layers import layered
 from stemnet.stemmer.settings import ARCHITECTURES, StemmerSettings
 from stemnet.text.settings import TextSettings
@@ -116,6 +117,7 @@ def load_settings(config: str | None = None, assignments: Sequence[str] = ()) ->
     tree, origins = layered(config, assignments)
     tree["stemmer"]["model"] = _anchor_stemmer(tree["stemmer"]["model"])
     tree["experiments"]["stemmers"] = list(map(_anchor_stemmer, tree["experiments"]["stemmers"]))
+    tree["neural"]["encoder"] = _anchor_model(tree["neural"]["encoder"])
     return _anchor(Settings.checked(tree, origins))
 
 
@@ -127,6 +129,10 @@ def _anchor(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _anchor(item) for key, item in value.items()}
     return type(value)(map(_anchor, value)) if isinstance(value, list | tuple) else value
+
+
+def _anchor_model(name: Any) -> str | None:
+    return name if name is None or is_hub_name(str(name)) else str(_anchor(Path(str(name))))
 
 
 def _anchor_stemmer(model: Any) -> str:

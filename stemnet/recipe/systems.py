@@ -9,7 +9,7 @@ from stemnet.recipe.settings import Settings, UnitChoices
 from stemnet.units.registry import UNITS
 from stemnet.utils.errors import StemnetError
 
-LOCAL, NEURAL = Path("data/local"), Path("exp/neural")
+LOCAL, NEURAL, ENCODED = Path("data/local"), Path("exp/neural"), Path("exp/encoder")
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class System:
     @property
     def kind(self) -> str:
         """That of its acoustic model."""
-        return "neural" if self.neural else "gmm"
+        return "gmm" if not self.neural else "encoder" if self.settings.neural.encoder else "neural"
 
     @property
     def model(self) -> Path:

@@ -18,6 +18,14 @@ class Run:
     scratch: Path  # survives a crash, but never a change of inputs or settings
 
 
+def encoder_executor(run: Run, device: str) -> Executor:
+    """For shards that load an encoder. A local worker for each core would put as many copies of it on one GPU."""
+    from stemnet.learning import choose_device  # loads torch
+
+    is_local_gpu = run.settings.cluster.scheduler == "local" and choose_device(device).type == "cuda"
+    return Executor() if is_local_gpu else run.executor
+
+
 @dataclass(frozen=True)
 class Step:
     """`function` takes its inputs first, its output last, and then keywords, of which `run` is one."""

@@ -16,7 +16,7 @@ from stemnet.audio.settings import FeatureSettings
 from stemnet.decode.settings import DecodeSettings
 from stemnet.kaldi.datadir import Utterance
 from stemnet.kaldi.lattice import lattice_entry
-from stemnet.recognizer.engine import GraphEngine
+from stemnet.recognizer.graph_engine import GraphEngine
 from stemnet.utils.atomic import write_bytes
 from stemnet.utils.cache import identity
 

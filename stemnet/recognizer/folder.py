@@ -1,19 +1,24 @@
 """The model folder: where its parts lie, and how it is opened."""
 
+import os
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from stemnet.acoustic.model import KINDS
-from stemnet.recognizer.manifest import MANIFEST, Manifest, read_manifest
-from stemnet.recognizer.settings import ModelSettings
+from stemnet.pretrained import hub
+from stemnet.recognizer.manifest import MANIFEST, Manifest, Part, read_manifest
+from stemnet.recognizer.settings import ModelSettings, WhisperSettings
 from stemnet.utils.errors import StemnetError
 
 ACOUSTIC, GRAPH, LANG, DICTIONARY, UNITS = "acoustic", "graph", "lang", "dict", "units"
 CARD, WRITTEN_FORMS = "README.md", "written_forms.tsv"
 # The kind of graph that words can be spliced into.
 HCLG_WITH_JUNCTIONS = "hclg_with_junctions"
+# Whisper stands in the place of an acoustic model. It needs no graph, and may have these two.
+WHISPER, ARRAYS = "whisper", "arrays"
+NGRAMS, NAMES = f"{LANG}/ngrams.safetensors", "names.tsv"
 
 
 class Slot(NamedTuple):
@@ -25,12 +30,13 @@ class Slot(NamedTuple):
 
 
 PARTS = {
-    "acoustic": Slot(ACOUSTIC, KINDS),
+    "acoustic": Slot(ACOUSTIC, (*KINDS, WHISPER)),
     "graph": Slot(GRAPH, ("hclg", HCLG_WITH_JUNCTIONS)),
-    "language_model": Slot(LANG, ("ngram",)),
+    "language_model": Slot(LANG, ("ngram", ARRAYS)),
     "lexicon": Slot(DICTIONARY, ("phones",)),
     "units": Slot(UNITS, ("unit_model",)),
     "written_forms": Slot(WRITTEN_FORMS, ("table",), editable=True),
+    "names": Slot(NAMES, ("table",), editable=True),
     "card": Slot(CARD, ("markdown",), editable=True),
 }
 
@@ -38,19 +44,37 @@ PARTS = {
 @dataclass(frozen=True)
 class ModelFolder:
     path: Path  # absolute, so that Kaldi cannot take it for an option or a command
-    settings: ModelSettings
+    acoustic: Path
+    settings: ModelSettings | WhisperSettings
     manifest: Manifest
 
     @classmethod
-    def open(cls, path: Path) -> Self:
-        """Check the size of every file, and the content of those that transcribing reads.
-
-        A run's work folder stands for the model inside it.
-        """
+    def open(cls, name: str | os.PathLike, language: str | None = None) -> Self:
+        """A run's work folder stands for the model inside it, and a Whisper model for a folder with that alone."""
+        path = Path(name)
         if not (path / MANIFEST).exists() and (path / "model" / MANIFEST).exists():
             path = path / "model"
+        is_bare = not (path / MANIFEST).exists() and (hub.is_hub_name(os.fspath(name)) or (path / hub.CONFIG).exists())
+        model = cls._of_whisper(os.fspath(name)) if is_bare else cls._of_manifest(path)
+        if language and not isinstance(model.settings, WhisperSettings):
+            raise StemnetError(f"{name} knows only the language that it was trained on: --language is for Whisper")
+        return replace(model, settings=model.settings.model_copy(update={"language": language})) if language else model
+
+    @classmethod
+    def _of_whisper(cls, name: str) -> Self:
+        path = hub.find_model(name, [WHISPER], "is not a Whisper model: train on its encoder with neural.encoder")
+        card = {"system": {"model": name if hub.is_hub_name(name) else path.resolve().name}}
+        manifest = Manifest(settings={}, card=card, parts={"acoustic": Part(kind=WHISPER, files={})})
+        return cls(path.absolute(), path.absolute(), WhisperSettings.from_stored({}, (), name), manifest)
+
+    @classmethod
+    def _of_manifest(cls, path: Path) -> Self:
+        """Check the size of every file, and the content of those that transcribing reads."""
         if not path.exists():
-            raise StemnetError(f"{path} does not exist: give the model/ of a run that has reached stage 10")
+            raise StemnetError(
+                f"{path} does not exist: give the model/ of a run that has reached stage 10, or a Whisper model "
+                "such as openai/whisper-small"
+            )
         if not (path / MANIFEST).is_file():
             raise StemnetError(
                 f"{path} is not a model folder, having no {MANIFEST}: give the model/ that a run ends with"
@@ -62,9 +86,15 @@ class ModelFolder:
         for name, file in manifest.files.items():
             if not file.fits(path / name):
                 raise _damaged(path / name)
-        settings = ModelSettings.from_stored(manifest.settings, manifest.setting_names, str(path / MANIFEST))
-        model = cls(path.absolute(), settings, manifest)
-        model.check("acoustic", "graph", "written_forms", *(["language_model"] if settings.rescore else []))
+        is_whisper = "acoustic" in manifest.parts and manifest.parts["acoustic"].kind == WHISPER
+        kind = WhisperSettings if is_whisper else ModelSettings
+        settings = kind.from_stored(manifest.settings, manifest.setting_names, str(path / MANIFEST))
+        model = cls(path.absolute(), path.absolute() / ACOUSTIC, settings, manifest)
+        if isinstance(settings, WhisperSettings):
+            hub.require_extra()
+            model.check("acoustic", *sorted(manifest.parts.keys() & {"language_model", "names"}))
+        else:
+            model.check("acoustic", "graph", "written_forms", *(["language_model"] if settings.rescore else []))
         return model
 
     @property

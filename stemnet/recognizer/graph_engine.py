@@ -1,12 +1,10 @@
 """From chunks of samples to timed words, by an acoustic model and a graph. Stage 9 and `Recognizer` both run this."""
 
 from collections import defaultdict, deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
-from itertools import chain, groupby
-from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,11 +16,14 @@ from stemnet.decode.decoder import Decoder
 from stemnet.decode.paths import Weights
 from stemnet.decode.settings import DecodeSettings
 from stemnet.decode.words import WordReader
-from stemnet.jobs.executor import Executor, ThreadExecutor
+from stemnet.jobs.executor import Executor
 from stemnet.kaldi.lattice import Lattice
+from stemnet.recognizer.engine import Outcome, by_recording, open_threads
 from stemnet.recognizer.voices import Speech, Voices, speech_moments
-from stemnet.transcript.segment import Segment
+from stemnet.transcript.segment import Segment, respelt
+from stemnet.utils.batches import gathered
 from stemnet.utils.errors import StemnetError
+from stemnet.utils.progress import note
 
 # Voices are told apart within a window of this much speech, and then remembered.
 WINDOW_SECONDS, WINDOW_CHUNKS = 240, 150
@@ -34,14 +35,11 @@ class Decoded(NamedTuple):
     lattice: Lattice | None  # None where no path fits
 
 
-Outcome = Decoded | StemnetError | None
-
-
 class _Work(NamedTuple):
-    """A chunk to decode. Without one, it marks the end of a recording, or its failure."""
+    """Chunks that the model scores together. Without any, it marks the end of a recording, or its failure."""
 
     recording: int
-    speech: Speech | None = None
+    speech: Sequence[Speech] = ()
     adaptation: Future | None = None
     failure: StemnetError | None = None
 
@@ -62,11 +60,7 @@ class GraphEngine:
 
         A recording that fails raises StemnetError from its own iterator, and the others go on.
         """
-        for _, own in groupby(self._outcomes(recordings, threads, one_speaker), key=itemgetter(0)):
-            unread: list[tuple[int, Outcome]] = []
-            yield _results(chain(own, unread))
-            # The caller wants the next recording, and may come back to this one.
-            unread += own  # noqa: B031
+        return by_recording(self._outcomes(recordings, threads, one_speaker or not self.model.adapts))
 
     def segment(self, decoded: Decoded, weights: Weights) -> Segment | None:
         """The best words with their times and confidences, and the next best readings. None if there is no word."""
@@ -76,8 +70,8 @@ class GraphEngine:
 
     def _outcomes(
         self, recordings: Iterable[Iterable[Chunk]], threads: int, one_speaker: bool
-    ) -> Iterator[tuple[int, Outcome]]:
-        with one_blas_thread(), ThreadExecutor(threads) if threads > 1 else Executor() as executor:
+    ) -> Iterator[Outcome[Decoded]]:
+        with one_blas_thread(), open_threads(threads) as executor:
             yield from executor.map(self._decode, _held_back(self._work(recordings, executor, one_speaker)))
 
     def _work(self, recordings: Iterable[Iterable[Chunk]], executor: Executor, one_speaker: bool) -> Iterator[_Work]:
@@ -85,8 +79,10 @@ class GraphEngine:
         for number, chunks in enumerate(recordings):
             voices: dict[int | None, Voices] = defaultdict(partial(Voices, adapt, self._first_pass.seconds))
             try:
-                for window in _windows(self._listen(chunk, one_speaker) for chunk in chunks):
-                    yield from map(partial(_Work, number), window, _adaptations(voices, window))
+                for window in gathered((self._listen(chunk, one_speaker) for chunk in chunks), self._is_window):
+                    adapted = zip(window, _adaptations(voices, window), strict=True)
+                    for group in gathered(adapted, self._is_group):
+                        yield _Work(number, [speech for speech, _ in group], group[0][1])
                 yield _Work(number)
             except StemnetError as error:
                 yield _Work(number, failure=error)
@@ -100,32 +96,51 @@ class GraphEngine:
             moments=None if one_speaker else speech_moments(samples, settings),
         )
 
-    def _decode(self, work: _Work) -> tuple[int, Outcome]:
-        if work.speech is None or work.adaptation is None:
-            return work.recording, work.failure
+    def _is_window(self, window: list[Speech], _: Speech) -> bool:
+        return len(window) == WINDOW_CHUNKS or _seconds(window) >= WINDOW_SECONDS
+
+    def _is_group(self, group: list[tuple[Speech, Future]], following: tuple[Speech, Future]) -> bool:
+        speech, adaptation = following
+        seconds = [own.seconds for own, _ in group]
+        return adaptation is not group[0][1] or not self.model.scores_with(seconds, speech.seconds)
+
+    def _decode(self, work: _Work) -> Outcome[Decoded]:
+        if work.adaptation is None:
+            return work.recording, work.failure or []
         try:
             adaptation = work.adaptation.result()
-            lattice = self._decoder.lattice(self.model.scores(work.speech.features, adaptation))
+            scores = self.model.scores_of_all([speech.features for speech in work.speech], adaptation)
+            lattices = zip(work.speech, map(self._decoder.lattice, scores), strict=True)
+            return work.recording, [Decoded(speech.chunk, adaptation, lattice) for speech, lattice in lattices]
         except StemnetError as error:
             return work.recording, error
-        return work.recording, Decoded(work.speech.chunk, adaptation, lattice)
 
 
-def _windows(chunks: Iterable[Speech]) -> Iterator[list[Speech]]:
-    """What was read before a failure is given out before it."""
-    window: list[Speech] = []
-    try:
-        for speech in chunks:
-            window.append(speech)
-            if len(window) == WINDOW_CHUNKS or sum(own.seconds for own in window) >= WINDOW_SECONDS:
-                yield window
-                window = []
-    except StemnetError:
-        if window:
-            yield window
-        raise
-    if window:
-        yield window
+class WeightedEngine:
+    """A `GraphEngine` with the weights and the written forms of a model folder."""
+
+    def __init__(self, engine: GraphEngine, weights: Weights, written_forms: Mapping[str, str]) -> None:
+        self._engine, self._weights, self._forms = engine, weights, written_forms
+
+    def transcribe(
+        self, recordings: Iterable[Iterable[Chunk]], *, threads: int, spoken: bool, one_speaker: bool
+    ) -> Iterator[Iterator[Segment]]:
+        for results in self._engine.decode(recordings, threads=threads, one_speaker=one_speaker):
+            yield self._segments(results, spoken)
+
+    def _segments(self, results: Iterable[Decoded], spoken: bool) -> Iterator[Segment]:
+        for decoded in results:
+            if decoded.lattice is None:
+                note(f"the search found no path through the speech at {decoded.chunk.start:.1f} s, which is left out")
+            elif segment := self._engine.segment(decoded, self._weights):
+                yield segment if spoken else respelt(segment, self._written)
+
+    def _written(self, text: str) -> str:
+        return " ".join(self._forms.get(word, word) for word in text.split())
+
+
+def _seconds(chunks: Iterable[Speech]) -> float:
+    return sum(speech.seconds for speech in chunks)
 
 
 def _adaptations(voices: dict[int | None, Voices], window: list[Speech]) -> list[Future]:
@@ -142,18 +157,10 @@ def _held_back(works: Iterable[_Work]) -> Iterator[_Work]:
     held: deque[tuple[_Work, float]] = deque()
     total = 0.0
     for work in works:
-        held.append((work, work.speech.seconds if work.speech else 0))
+        held.append((work, _seconds(work.speech)))
         total += held[-1][1]
         while total > WINDOW_SECONDS:
             work, seconds = held.popleft()
             total -= seconds
             yield work
     yield from (work for work, _ in held)
-
-
-def _results(outcomes: Iterable[tuple[int, Outcome]]) -> Iterator[Decoded]:
-    for _, outcome in outcomes:
-        if isinstance(outcome, StemnetError):
-            raise outcome
-        if outcome:
-            yield outcome

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from stemnet.graph.junctions import JUNCTIONS
 from stemnet.recognizer.card import write_card
@@ -17,6 +17,15 @@ from stemnet.utils.errors import StemnetError
 from stemnet.utils.progress import note
 
 STAGING = f"{PARTIAL_PREFIX}model"
+
+
+class Additions(NamedTuple):
+    """What `stemnet adapt` has staged."""
+
+    kinds: Mapping[str, str]  # of the parts that come in several
+    settings: Tree  # those that change
+    text_words: int
+    listed_words: int
 
 
 @contextmanager
@@ -94,7 +103,8 @@ def _list_parts(staged: Path, kinds: Mapping[str, str]) -> dict[str, Part]:
             for file in files
             if file.is_relative_to(staged / place)
         }
-        parts[name] = Part(kind=kinds.get(name, plain_kind), files=listed)
+        if listed:
+            parts[name] = Part(kind=kinds.get(name, plain_kind), files=listed)
     return parts
 
 

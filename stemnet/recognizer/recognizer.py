@@ -2,10 +2,8 @@
 
 import heapq
 import os
-from collections.abc import Generator, Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Generator, Iterable, Iterator
 from itertools import chain
-from pathlib import Path
 from typing import Self
 
 from stemnet.acoustic.model import load_model
@@ -14,14 +12,15 @@ from stemnet.audio.chunking import Chunk
 from stemnet.audio.recording import Audio
 from stemnet.audio.speech import chunk_audio, noting_narrow_band
 from stemnet.decode.paths import Weights
-from stemnet.recognizer.engine import Decoded, GraphEngine
-from stemnet.recognizer.folder import ACOUSTIC, GRAPH, LANG, WRITTEN_FORMS, ModelFolder
+from stemnet.recognizer.engine import Engine
+from stemnet.recognizer.folder import GRAPH, LANG, WRITTEN_FORMS, ModelFolder
+from stemnet.recognizer.graph_engine import GraphEngine, WeightedEngine
+from stemnet.recognizer.settings import WhisperSettings
 from stemnet.text.written import read_forms
-from stemnet.transcript.segment import Segment, Word, share_time
+from stemnet.transcript.segment import Segment
 from stemnet.transcript.transcript import Transcript
 from stemnet.utils.errors import StemnetError
 from stemnet.utils.processes import usable_cores
-from stemnet.utils.progress import note
 
 
 class Recognizer:
@@ -29,13 +28,15 @@ class Recognizer:
 
     def __init__(self, model: ModelFolder, workers: int | None = None) -> None:
         self.model, self._workers = model, workers or usable_cores()
-        self._written_forms = read_forms(model.path / WRITTEN_FORMS)
-        self._engine: GraphEngine | None = _load_engine(model)
+        self._engine: Engine | None = _load_engine(model)
 
     @classmethod
-    def load(cls, path: str | os.PathLike, *, workers: int | None = None) -> Self:
-        """`workers` is the number of threads, by default one for each core."""
-        return cls(ModelFolder.open(Path(path)), workers)
+    def load(cls, path: str | os.PathLike, *, workers: int | None = None, language: str | None = None) -> Self:
+        """`path` is a model folder, or a Whisper model's folder or name on the hub.
+
+        `workers` is the number of threads, by default one for each core. `language` is Whisper's, such as `en`.
+        """
+        return cls(ModelFolder.open(path, language), workers)
 
     def transcribe(
         self,
@@ -49,7 +50,7 @@ class Recognizer:
     ) -> Transcript:
         """`audio` is a path, a file's bytes, a binary file, or an array whose `sample_rate` is by default the model's.
 
-        `spoken` leaves the words as the model knows them, without capitals and apostrophes. `channel` and `track`
+        `spoken` leaves the words as they were said: no capitals, signs or digits. `channel` and `track`
         count from 0.
         """
         chunks = self.chunks(audio, sample_rate, channel=channel, track=track)
@@ -70,10 +71,10 @@ class Recognizer:
         track: int | None = None,
     ) -> Iterator[Chunk]:
         """The chunks of speech, read as they are asked for. `method` overrides the model's `chunking.method`."""
-        rate, settings = self.model.settings.features.sample_rate, self.model.settings.chunking
+        rate, settings = self.model.settings.sample_rate, self.model.settings.chunking
         settings = settings.model_validate(settings.model_dump() | {"method": method or settings.method})
         chunks = chunk_audio(audio, rate, settings, array_rate=sample_rate, channel=channel, track=track)
-        return noting_narrow_band(chunks, audio, rate)
+        return noting_narrow_band(chunks, audio, rate) if self.model.settings.needs_its_band else chunks
 
     def transcribe_chunks(
         self, recordings: Iterable[Iterable[Chunk]], *, spoken: bool = False, one_speaker: bool = False
@@ -83,8 +84,8 @@ class Recognizer:
         A recording that fails raises StemnetError from its own iterator, and the others go on.
         """
         engine = self._engine = self._engine or _load_engine(self.model)
-        for results in engine.decode(recordings, threads=self._workers, one_speaker=one_speaker):
-            yield _in_time_order(self._segments(engine, results, {} if spoken else self._written_forms))
+        results = engine.transcribe(recordings, threads=self._workers, spoken=spoken, one_speaker=one_speaker)
+        yield from map(_in_time_order, results)
 
     def close(self) -> None:
         """Free the model's memory. A later call loads it again."""
@@ -96,27 +97,16 @@ class Recognizer:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _segments(self, engine: GraphEngine, results: Iterable[Decoded], forms: Mapping[str, str]) -> Iterator[Segment]:
-        weights = Weights(self.model.settings.lm_weight, self.model.settings.penalty)
-        for decoded in results:
-            if decoded.lattice is None:
-                note(f"the search found no path through the speech at {decoded.chunk.start:.1f} s, which is left out")
-            elif segment := engine.segment(decoded, weights):
-                words = (part for word in segment.words for part in _written(word, forms.get(word.text, word.text)))
-                others = (" ".join(forms.get(word, word) for word in text.split()) for text in segment.alternatives)
-                yield replace(segment, words=tuple(words), alternatives=tuple(others))
 
-
-def _load_engine(model: ModelFolder) -> GraphEngine:
+def _load_engine(model: ModelFolder) -> Engine:
     path, settings = model.path, model.settings
-    acoustic = load_model(model.acoustic_kind, path / ACOUSTIC, settings.features)
-    return GraphEngine(acoustic, path / GRAPH, path / LANG if settings.rescore else None, settings.decode)
+    if isinstance(settings, WhisperSettings):
+        from stemnet.recognizer.whisper_engine import WhisperEngine  # loads transformers
 
-
-def _written(word: Word, form: str) -> Iterator[Word]:
-    """A written form may be several words, as `her şey` is."""
-    for part, start, end in share_time(form, word.start or 0.0, word.end or 0.0):
-        yield Word(part, round(start, 2), round(end, 2), word.confidence)
+        return WhisperEngine(model, settings)
+    acoustic = load_model(model.acoustic_kind, model.acoustic, settings.features)
+    engine = GraphEngine(acoustic, path / GRAPH, path / LANG if settings.rescore else None, settings.decode)
+    return WeightedEngine(engine, Weights(settings.lm_weight, settings.penalty), read_forms(path / WRITTEN_FORMS))
 
 
 def _in_time_order(segments: Iterable[Segment]) -> Iterator[Segment]:

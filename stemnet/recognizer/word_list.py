@@ -2,14 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from stemnet.graph.dictionary import Dictionary, Lexicon
+from stemnet.text.letters import ALPHABET, CAPITALS, lower
 from stemnet.text.lexicon import Pronunciation
 from stemnet.text.normalize import Normalizer
-from stemnet.text.pronounce import pronounce
+from stemnet.text.pronounce import PHONES, pronounce
 from stemnet.text.suffixes import attach
 from stemnet.utils.atomic import write_lines
 from stemnet.utils.errors import StemnetError
@@ -17,9 +19,14 @@ from stemnet.utils.textfile import read_lines
 
 # Genitive, dative, accusative, locative, ablative and instrumental; `attach` fits each to its name.
 CASES = "nin", "ye", "yi", "de", "den", "yle"
+# A listed word becomes about as likely as a common noun. A long list shares no more than the second figure.
+WORD_PROBABILITY, MOST_LIST_PROBABILITY = 5e-4, 0.1
 PROBLEMS_SHOWN = 20
 _WORD = re.compile(r"[^\s,;\"“”«»‘•…()]+")
 _SIGNS = re.compile(r"[^\w'.-]")
+_CAPITALS = str.maketrans(ALPHABET, CAPITALS)
+
+Item = TypeVar("Item")
 
 
 class Entry(NamedTuple):
@@ -50,18 +57,45 @@ class Known(NamedTuple):
 
 def read_word_list(path: Path, normalizer: Normalizer, known: Known) -> list[Entry]:
     """Lines of `Word`, `Several Words`, `Word<TAB>respelling` or `Word p h o n e s`."""
-    entries: list[Entry] = []
+    return _read(path, partial(_entries, normalizer=normalizer, known=known))
+
+
+def read_names(path: Path) -> dict[str, str]:
+    """The same list for Whisper, which needs no phones: each way that it may write a word, and the user's way."""
+    return dict(_read(path, _spellings))
+
+
+def load_names(path: Path) -> dict[str, str]:
+    """A model's own list, which its user may have emptied."""
+    return dict(_read(path, _spellings, may_be_empty=True))
+
+
+def save_names(names: Mapping[str, str], path: Path) -> None:
+    """As a list that `read_names` reads."""
+    write_lines(
+        path, (written if heard == written else f"{written}\t{lower(heard)}" for heard, written in names.items())
+    )
+
+
+def listed_probability(words: float) -> float:
+    """That of each of so many listed words."""
+    return min(WORD_PROBABILITY, MOST_LIST_PROBABILITY / max(words, 1))
+
+
+def _read(path: Path, parse: Callable[[str], Iterable[Item]], *, may_be_empty: bool = False) -> list[Item]:
+    items: list[Item] = []
     problems = []
     for number, line in enumerate(read_lines(path), 1):
         try:
-            entries += _entries(unicodedata.normalize("NFC", line).replace("’", "'").strip(), normalizer, known)
+            if not (line := unicodedata.normalize("NFC", line).replace("’", "'").strip()).startswith("#"):
+                items += parse(line)
         except ValueError as error:
             problems.append(f"{path}, line {number}: {error}")
     if len(problems) > PROBLEMS_SHOWN:
         problems[PROBLEMS_SHOWN:] = [f"and {len(problems) - PROBLEMS_SHOWN} more"]
-    if problems or not entries:
+    if problems or not (items or may_be_empty):
         raise StemnetError("\n".join(problems) or f"{path} holds no words: write a word or a name on each line")
-    return entries
+    return items
 
 
 def pronunciations(entries: Sequence[Entry], known: Known, source: Path | None) -> Lexicon:
@@ -89,16 +123,30 @@ def load_entries(path: Path) -> list[Entry]:
     return [Entry(spoken, written, tuple(phones.split()), kind == "case") for spoken, written, phones, kind in rows]
 
 
-def _entries(line: str, normalizer: Normalizer, known: Known) -> Iterator[Entry]:
-    if line.startswith("#"):
-        return
-    phones = set(known.dictionary.phones)
+def _words_and_sound(line: str, phones: set[str]) -> tuple[list[str], str]:
     head, _, sound = (part.strip().strip('"') for part in line.partition("\t"))
     words = _WORD.findall(head)
     if not sound and len(words) > 2 and phones.issuperset(words[1:]):
         words, sound = words[:1], " ".join(words[1:])
     if sound and len(words) != 1:
         raise ValueError(f"{head!r} is not one word: give a pronunciation to one word at a time")
+    return words, sound
+
+
+def _spellings(line: str) -> Iterator[tuple[str, str]]:
+    words, sound = _words_and_sound(line, set(PHONES))
+    if sound and not set(PHONES).issuperset(sound.split()):
+        _respelt(sound, set(PHONES))
+    for written in (word.strip(".:!?'") for word in words):
+        if any(map(str.isalnum, written)):
+            yield written, written
+            if sound.isalpha() and sound != lower(written):
+                yield sound if written.islower() else sound[0].translate(_CAPITALS) + sound[1:], written
+
+
+def _entries(line: str, normalizer: Normalizer, known: Known) -> Iterator[Entry]:
+    phones = set(known.dictionary.phones)
+    words, sound = _words_and_sound(line, phones)
     in_phones = bool(sound) and phones.issuperset(sound.split())
     said = tuple(_respelt(sound, phones) if sound and not in_phones else sound.split())
     for position, word in enumerate(words, 1):

@@ -11,7 +11,7 @@ from stemnet.decode.sweep import Words, choose_weights, hypotheses, join_chunks
 from stemnet.kaldi.datadir import load_data_dir
 from stemnet.kaldi.tables import read_table, write_table
 from stemnet.recipe.command_line import run_alone
-from stemnet.recipe.task import Run, Step
+from stemnet.recipe.task import Run, Step, encoder_executor
 from stemnet.recognizer.data_sets import EnginePlan, deal_speakers, decode_shard
 from stemnet.steps.compute_features import WHOLES
 from stemnet.steps.prepare_text import spoken_words
@@ -24,7 +24,8 @@ def make_lattices(model: Path, graph: Path, lang: Path, data: Path, out: Path, *
     settings, utterances = run.settings, load_data_dir(data)
     plan = EnginePlan(kind, model, graph, lang, settings.features, settings.decode)
     shards = list(enumerate(deal_speakers(utterances, settings.shards), 1))
-    outcomes = run.executor.run(partial(decode_shard, plan, out), shards, f"decoding {data.name}")
+    executor = encoder_executor(run, "auto") if kind == "encoder" else run.executor
+    outcomes = executor.run(partial(decode_shard, plan, out), shards, f"decoding {data.name}")
     failed = sorted(key for keys, _ in outcomes for key in keys)
     if failed:
         note(f"  {len(failed):,} utterances got no lattice, and count as deletions ({out}/failed.txt)")

@@ -12,7 +12,7 @@ from stemnet.local.paths import audio_files
 from stemnet.recipe.fingerprint import DATA_TEXTS
 from stemnet.recipe.runner import Stage
 from stemnet.recipe.settings import Settings
-from stemnet.recipe.systems import LOCAL, NEURAL, System, all_systems, main_systems, percent
+from stemnet.recipe.systems import ENCODED, LOCAL, NEURAL, System, all_systems, main_systems, percent
 from stemnet.recipe.task import Task
 from stemnet.stemmer.settings import ARCHITECTURES
 from stemnet.steps.compute_features import CHUNKS, FEATURES, needs_chunking
@@ -25,6 +25,7 @@ from stemnet.steps.prepare_units import LANG, TOKENS, TRAINING_LANG, UNITS
 from stemnet.steps.train_gmm import GMM
 from stemnet.steps.train_lm import LM
 from stemnet.steps.train_neural import NETWORK
+from stemnet.steps.train_on_encoder import ENCODINGS, ON_ENCODER
 from stemnet.steps.train_stemmer import STEMMER
 from stemnet.steps.write_report import EXPERIMENTS, REPORT, report_inputs
 from stemnet.steps.write_results import RESULTS, result_inputs
@@ -150,10 +151,15 @@ def gmm(settings: Settings) -> Iterator[Task]:
 
 
 def neural(settings: Settings) -> Iterator[Task]:
-    if settings.neural.enabled:
-        yield NETWORK.task(
-            "neural", settings, CEPSTRA / "train", main_systems(settings)[0].gmm, Path("data/lang"), NEURAL
-        )
+    cepstra, aligned = CEPSTRA / "train", (main_systems(settings)[0].gmm, Path("data/lang"))
+    if settings.neural.enabled and (encoder := settings.neural.encoder):
+        audio, tables = audio_files(_utterances(TRAIN)), _audio_tables(TRAIN)
+        reads = [cepstra, *tables, Path(encoder) if Path(encoder).is_absolute() else None]
+        yield ENCODINGS.task("encoder", settings, TRAIN, cepstra, ENCODED, reads=reads, recordings=audio)
+        reads = [cepstra, ENCODED, *aligned]
+        yield ON_ENCODER.task("neural", settings, TRAIN, cepstra, ENCODED, *aligned, NEURAL, reads=reads)
+    elif settings.neural.enabled:
+        yield NETWORK.task("neural", settings, cepstra, *aligned, NEURAL)
 
 
 def graphs(settings: Settings) -> Iterator[Task]:

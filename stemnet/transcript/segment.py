@@ -1,8 +1,9 @@
 """What a transcript is made of. Times are seconds from the start of the recording."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
 
 Span = tuple[float, float]
 
@@ -64,6 +65,26 @@ def share_time(text: str, start: float, end: float) -> Iterator[tuple[str, float
         shares = letters / total, (letters := letters + len(part)) / total
         first, last = (start * (1 - share) + end * share for share in shares)
         yield part, first, last
+
+
+def respelt(segment: Segment, spell: Callable[[str], str]) -> Segment:
+    """A timed segment with `spell` of its text. The words that one word becomes share its time."""
+    words = [
+        Word(part, round(start, 2), round(end, 2), word.confidence)
+        for word in segment.words
+        for part, start, end in share_time(spell(word.text), word.start or 0.0, word.end or 0.0)
+    ]
+    # A word may be read otherwise in its context, as the `15.` of `15. yüzyıl` is.
+    text, texts = spell(segment.text), [word.text for word in words]
+    for kind, first, last, begin, stop in reversed(SequenceMatcher(None, texts, text.split(), False).get_opcodes()):
+        if kind != "equal":
+            around = words[first:last] or words[max(first - 1, 0) :][:1] or segment.words
+            end = around[-1].end or 0.0
+            start = end if kind == "insert" and first else around[0].start or 0.0
+            parts = share_time(" ".join(text.split()[begin:stop]), start, start if kind == "insert" else end)
+            words[first:last] = (Word(own, round(a, 2), round(b, 2), around[0].confidence) for own, a, b in parts)
+    others = tuple(dict.fromkeys([text, *map(spell, segment.alternatives)]))[1:]
+    return replace(segment, words=tuple(words), alternatives=others)
 
 
 def between_pauses(words: Sequence[Word]) -> Iterator[slice]:

@@ -1,9 +1,11 @@
 """Cutting work into batches."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
+
+from stemnet.utils.errors import StemnetError
 
 Item = TypeVar("Item")
 
@@ -26,3 +28,18 @@ def by_length(words: Iterable[str], size: int) -> Iterator[list[str]]:
     for group in groups.values():
         batches = -(-len(group) // size)
         yield from (group[first::batches] for first in range(batches))
+
+
+def gathered(items: Iterable[Item], is_closed: Callable[[list[Item], Item], bool]) -> Iterator[list[Item]]:
+    """Runs of neighbours, each until it `is_closed` to the next. What was read before a failure comes out before it."""
+    run: list[Item] = []
+    try:
+        for item in items:
+            if run and is_closed(run, item):
+                yield run
+                run = []
+            run.append(item)
+    except StemnetError:
+        yield from filter(None, [run])
+        raise
+    yield from filter(None, [run])

@@ -20,7 +20,7 @@ from stemnet.graph.settings import GraphSettings
 from stemnet.kaldi.programs import run
 from stemnet.kaldi.symbol_table import read_symbols
 from stemnet.lm.arpa import read_arpa
-from stemnet.recognizer.engine import GraphEngine
+from stemnet.recognizer.graph_engine import GraphEngine
 
 PHONES = ["SIL", "SPN", "a", "e", "l", "m", "v"]
 WORDS = ["al", "elma", "ev", "lale"]

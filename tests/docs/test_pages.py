@@ -96,6 +96,7 @@ RULES = {
 
 
 def run_command(command):
+    command = re.sub(r"openai/whisper-[\w-]+", "openai/whisper-tiny", command)
     next((check for pattern, check in RULES.items() if re.match(pattern, command)), execute)(command)
 
 

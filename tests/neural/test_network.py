@@ -7,7 +7,8 @@ import torch
 
 from stemnet import Recognizer
 from stemnet.acoustic.neural import training
-from stemnet.acoustic.neural.examples import Examples
+from stemnet.acoustic.neural.cepstral_examples import CepstralExamples
+from stemnet.acoustic.neural.examples import AlignedFrames
 from stemnet.acoustic.neural.network import Network, Shape
 from stemnet.acoustic.settings import NeuralSettings
 from stemnet.acoustic.shards import Shard
@@ -23,15 +24,18 @@ SMALL = NeuralSettings.shipped("neural", layers=1, width=16, epochs=3, threads=2
 
 
 @pytest.fixture
-def examples():
+def speech():
     """Four phones, each heard as its own dimension, and with a pdf for its first frame and one for the rest."""
     random = np.random.default_rng(0)
     phones, lengths = np.cumsum(random.integers(1, 4, 6000)) % 4, random.integers(9, 18, 6000)
     features = np.eye(4)[phones.repeat(lengths)] + random.normal(0, 0.1, (lengths.sum(), 4))
     pair_pdfs = np.broadcast_to(np.arange(8).reshape(4, 2), (4, 4, 2))
-    return Examples(
-        features.astype(np.float16), phones, np.append(0, lengths.cumsum()), pair_pdfs, np.eye(5, 4, dtype="f4")[None]
-    )
+    return AlignedFrames(features.astype(np.float16), phones, np.append(0, lengths.cumsum()), pair_pdfs)
+
+
+def train(speech, checkpoint, **changes):
+    settings = SMALL.model_copy(update=changes)
+    return training.train_network(CepstralExamples(speech, settings, []), settings.sizes_for(1), checkpoint)
 
 
 @pytest.fixture(scope="module")
@@ -70,33 +74,30 @@ def test_its_model_folder_transcribes_and_adapts_with_the_gmms_word_times(neural
 
 
 @pytest.mark.parametrize("bfloat16", [False, True])
-def test_it_learns_phones_and_answers_for_any_length(examples, tmp_path, monkeypatch, bfloat16):
-    monkeypatch.setattr(training, "_has_bfloat16", lambda _: bfloat16)
-    network, history = training.train_network(examples, 1, SMALL, tmp_path / "checkpoint")
+def test_it_learns_phones_and_answers_for_any_length(speech, tmp_path, monkeypatch, bfloat16):
+    monkeypatch.setattr(training, "has_bfloat16", lambda _: bfloat16)
+    network, history = train(speech, tmp_path / "checkpoint")
     network.save(tmp_path / "network")
     assert history[-1]["mmi"] > history[0]["mmi"]
-    phones = examples.phones.repeat(np.diff(examples.edges))
+    phones = speech.phones.repeat(np.diff(speech.edges))
     for length in 7, 8, 9, 601:
-        scores = Network.load(tmp_path / "network").log_likelihoods(examples.features[:length].astype(np.float32))
+        scores = Network.load(tmp_path / "network").log_likelihoods(speech.frames[:length].astype(np.float32))
         assert scores.shape == (-(-length // 3), 8)
     assert np.mean(scores.argmax(1) // 2 == phones[1:602:3]) > 0.7
 
 
-def test_an_interrupted_training_resumes_to_the_same_weights(examples, tmp_path, monkeypatch):
-    whole, history = training.train_network(examples, 1, SMALL, tmp_path / "whole")
+def test_an_interrupted_training_resumes_to_the_same_weights(speech, tmp_path, monkeypatch):
+    whole, history = train(speech, tmp_path / "whole")
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(training, "note", lambda _: 1 / 0)
-        training.train_network(examples, 1, SMALL, tmp_path / "cut")
-    resumed, resumed_history = training.train_network(examples, 1, SMALL, tmp_path / "cut")
+        train(speech, tmp_path / "cut")
+    resumed, resumed_history = train(speech, tmp_path / "cut")
     assert resumed_history == history
     assert all(map(torch.equal, whole.parameters(), resumed.parameters()))
 
 
-def test_the_weights_do_not_depend_on_the_number_of_threads(examples, tmp_path):
-    first, *others = (
-        training.train_network(examples, 1, SMALL.model_copy(update={"threads": n, "epochs": 1}), tmp_path / str(n))[0]
-        for n in (1, 3, 16, None)
-    )
+def test_the_weights_do_not_depend_on_the_number_of_threads(speech, tmp_path):
+    first, *others = (train(speech, tmp_path / str(n), threads=n, epochs=1)[0] for n in (1, 3, 16, None))
     for other in others:
         assert all(map(torch.equal, first.parameters(), other.parameters()))
 

@@ -3,7 +3,9 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
-from stemnet.acoustic.neural.sequences import TOLERANCE, denominator_graph, numerator_graph, occupancies
+from stemnet.acoustic.neural.sequences import denominator_graph, numerator_graph, occupancies
+
+TOLERANCE = 3
 
 PAIR_PDFS = np.random.default_rng(0).integers(0, 5, (3, 3, 2))
 
@@ -49,11 +51,11 @@ def test_a_transcript_sums_over_the_boundaries_near_the_gmms(seed):
         for a, b in combinations(range(12), 2)
         if abs(a - 5) <= TOLERANCE and abs(b - 7) <= TOLERANCE
     ]
-    assert_agrees(numerator_graph(pdfs, np.array(edges)), paths, likelihoods)
+    assert_agrees(numerator_graph(pdfs, np.array(edges), TOLERANCE), paths, likelihoods)
 
 
 def test_more_phones_than_frames_fit_no_path_and_add_nothing():
     found = np.zeros((20, 5), np.float32)
-    acceptor = numerator_graph(np.zeros((60, 2), int), np.linspace(-1, 20, 61))
+    acceptor = numerator_graph(np.zeros((60, 2), int), np.linspace(-1, 20, 61), TOLERANCE)
     assert occupancies(acceptor, np.ones_like(found), found) == -np.inf
     assert not found.any()

@@ -38,8 +38,9 @@ def grow_tree(
     leaves: int,
     scratch: Path,
     log: Path,
+    roots: Path | None = None,
 ) -> None:
-    """Write `tree` and a model of one Gaussian per leaf, `start.mdl`, to `scratch`."""
+    """Write `tree` and a model of one Gaussian per leaf, `start.mdl`, to `scratch`. `roots` replaces `lang`'s."""
     total, questions, compiled = scratch / "tree.acc", scratch / "questions.int", scratch / "questions.qst"
     tree, phones = scratch / "tree", lang / "phones"
     programs.run(["sum-tree-stats", total, *statistics], log=log / "sum_tree_stats.log")
@@ -55,7 +56,7 @@ def grow_tree(
             *context,
             f"--max-leaves={leaves}",
             total,
-            phones / "roots.int",
+            roots or phones / "roots.int",
             compiled,
             topology,
             tree,

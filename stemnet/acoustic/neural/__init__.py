@@ -1,5 +1,5 @@
-"""The neural acoustic model. Most of its modules load torch."""
+"""The neural acoustic models, on cepstra or on a pretrained encoder. Most of its modules load torch."""
 
 NETWORK = "network.safetensors"
-# The network answers once for this many frames of cepstra.
-NETWORK_STRIDE = 3
+# A network on cepstra answers once for this many frames of them, and one on an encoder once for this many.
+NETWORK_STRIDE, ENCODER_STRIDE = 3, 4

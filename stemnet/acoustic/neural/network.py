@@ -1,4 +1,4 @@
-"""A residual time-delay network that answers once for every three frames."""
+"""A residual time-delay network that answers once for every few frames of its input."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -13,10 +13,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from stemnet.acoustic.neural import NETWORK_STRIDE
+from stemnet.learning import one_torch_thread
 from stemnet.utils.atomic import write_bytes
 from stemnet.utils.errors import StemnetError
 
-FORMAT = 2
+FORMAT, OLDEST_FORMAT = 3, 2
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Shape:
     pdfs: int
     layers: int
     width: int
+    stacked: int = NETWORK_STRIDE  # frames of input for each answer; format 2 had no choice
 
 
 class Network(nn.Module):
@@ -34,15 +36,15 @@ class Network(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.shape, width = shape, shape.width
-        self.entry = nn.Linear(NETWORK_STRIDE * shape.dimension, width)
+        self.entry = nn.Linear(shape.stacked * shape.dimension, width)
         # Convolutions, written as matrix products because those are faster on a CPU.
         self.layers = nn.ModuleList(nn.Linear(3 * width, width) for _ in range(shape.layers))
         self.exit = nn.Linear(width, shape.pdfs)
-        for name in "mean", "deviation":
-            self.register_buffer(name, torch.ones(shape.dimension))
+        self.register_buffer("mean", torch.zeros(shape.dimension))
+        self.register_buffer("deviation", torch.ones(shape.dimension))
 
     def forward(self, features: Tensor, kept: Tensor | None = None) -> Tensor:
-        """Standardised (batch, 3 * frames, dimension) to scores (batch, frames, pdfs). `kept` masks each layer."""
+        """Standardised (batch, stacked * frames, dimension) to (batch, frames, pdfs). `kept` masks each layer."""
         hidden = self.entry(features.reshape(len(features), -1, self.entry.in_features))
         for number, layer in enumerate(self.layers):
             reach = 2 if number % 3 == 2 else 1
@@ -57,8 +59,9 @@ class Network(nn.Module):
     @torch.inference_mode()
     def log_likelihoods(self, features: np.ndarray) -> np.ndarray:
         """Up to a constant for each frame, which no search can see."""
-        padded = np.pad(self.standardise(features), ((0, -len(features) % NETWORK_STRIDE), (0, 0)), "edge")
-        return self(torch.from_numpy(padded)[None])[0].numpy()
+        padded = np.pad(self.standardise(features), ((0, -len(features) % self.shape.stacked), (0, 0)), "edge")
+        with one_torch_thread():
+            return self(torch.from_numpy(padded)[None])[0].numpy()
 
     def save(self, path: Path) -> None:
         weights = {name: tensor.cpu() for name, tensor in self.state_dict().items()}
@@ -69,7 +72,7 @@ class Network(nn.Module):
         try:
             with safe_open(path, "pt") as file:
                 header = json.loads(file.metadata()["stemnet"])
-                if header["format"] != FORMAT:
+                if not OLDEST_FORMAT <= header["format"] <= FORMAT:
                     cure = "upgrade stemnet" if header["format"] > FORMAT else "run stage 7 again with --force"
                     raise StemnetError(f"{path} is from another version of stemnet: {cure}")
                 network = cls(Shape(**header["shape"]))

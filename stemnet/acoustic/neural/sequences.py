@@ -5,8 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-# A phone of the transcript may begin this many of the network's frames earlier, or end later, than the GMM had it.
-TOLERANCE = 3
 FOREVER = 1 << 30
 
 
@@ -19,10 +17,13 @@ class Acceptor(NamedTuple):
     initial: np.ndarray  # (states,) the weight of being in a state before the first frame
 
 
-def numerator_graph(pdfs: np.ndarray, edges: np.ndarray) -> Acceptor:
-    """These phones in order. `edges` (phones + 1,) are their boundaries, in the network's frames."""
+def numerator_graph(pdfs: np.ndarray, edges: np.ndarray, tolerance: int) -> Acceptor:
+    """These phones in order. `edges` (phones + 1,) are their boundaries, in the network's frames.
+
+    A phone may begin `tolerance` frames earlier, or end as many later.
+    """
     numbers, edges = np.arange(len(pdfs)), np.rint(edges).astype(np.int64)
-    earliest, latest = edges[:-1] - TOLERANCE, edges[1:] - 1 + TOLERANCE
+    earliest, latest = edges[:-1] - tolerance, edges[1:] - 1 + tolerance
     states = np.column_stack([pdfs, numbers + 1, earliest, latest])
     return Acceptor(np.column_stack([numbers, numbers]), np.ones(len(pdfs)), states, (earliest < 0) * 1.0)
 
