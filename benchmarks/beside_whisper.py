@@ -7,9 +7,9 @@
     python benchmarks/beside_whisper.py turkish CLIPS PEER MODEL... [--copies N]
 
 english: each speaker's utterances are one recording. The peer searches greedily, and all text goes through Whisper's
-English normaliser. turkish: CLIPS is a Common Voice folder, whose clips are transcribed one by one, or with --copies as one
-recording with a second between them, N times over. The peer has 5 beams, and all text goes through our
-normaliser.
+English normaliser.
+turkish: CLIPS is a Common Voice folder, whose clips are transcribed one by one, or with --copies as one recording, a
+second apart and N times over. The peer has 5 beams, and all text goes through our normaliser.
 """
 
 import argparse

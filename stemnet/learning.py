@@ -103,11 +103,11 @@ def processor_has(feature: str) -> bool:
 
 
 @contextmanager
-def one_torch_thread() -> Iterator[None]:
+def own_torch_threads(count: int) -> Iterator[None]:
     """For the calling thread alone, as OpenMP's limit is. Torch's own would hold for the whole process."""
     # Torch resets OpenMP's limit at its first call in a thread, so that call comes first.
     torch.get_num_threads()
-    with _openmp().limit(limits=1):
+    with _openmp().limit(limits=count):
         yield
 
 

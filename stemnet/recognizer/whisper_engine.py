@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import chain, islice
 from typing import NamedTuple
 
 from stemnet.audio.chunking import Chunk
-from stemnet.learning import torch_threads
+from stemnet.learning import own_torch_threads
 from stemnet.lm.arrays import read_arrays
 from stemnet.lm.prefixes import Prefixes
-from stemnet.recognizer.engine import Outcome, by_recording
+from stemnet.recognizer.engine import Outcome, by_recording, open_threads
 from stemnet.recognizer.folder import NAMES, NGRAMS, ModelFolder
 from stemnet.recognizer.settings import TURKISH, WhisperSettings
 from stemnet.recognizer.word_list import listed_probability, load_names
@@ -28,7 +29,9 @@ from stemnet.whisper.transcriber import Transcriber
 from stemnet.whisper.windows import Window, pack
 
 # Windows that are searched together share each pass over the decoder's weights.
-WINDOWS_AT_ONCE = {"cpu": 4, "cuda": 12}
+WINDOWS_AT_ONCE = {"cpu": 3, "cuda": 8}
+# One search computes while the other chooses its tokens, in Python.
+SEARCHES_AT_ONCE = 2
 # A word without the signs around it, and without a suffix after an apostrophe.
 _STEM = re.compile(r"(?<![\w'’])\w+")
 _PLAIN_WORD = re.compile(r"\w+(?:['’.,]\w+)*")
@@ -65,10 +68,16 @@ class WhisperEngine:
 
     def _outcomes(self, recordings: Iterable[Iterable[Chunk]], threads: int) -> Iterator[Outcome[Segment]]:
         most = WINDOWS_AT_ONCE[self._transcriber.whisper.device.type]
-        for batch in gathered(_work(recordings), lambda run, _: sum(bool(work.window) for work in run) == most):
-            with torch_threads(threads):
-                read = iter(self._transcriber.segments([work.window for work in batch if work.window]))
-            yield from [(work.recording, work.failure or (next(read) if work.window else [])) for work in batch]
+        batches = gathered(_work(recordings), lambda run, _: sum(bool(work.window) for work in run) == most)
+        first = list(islice(batches, min(threads, SEARCHES_AT_ONCE)))
+        with open_threads(len(first)) as executor:
+            for outcomes in executor.map(partial(self._read, threads // max(len(first), 1)), chain(first, batches)):
+                yield from outcomes
+
+    def _read(self, threads: int, batch: list[_Work]) -> list[Outcome[Segment]]:
+        with own_torch_threads(threads):
+            read = iter(self._transcriber.segments([work.window for work in batch if work.window]))
+        return [(work.recording, work.failure or (next(read) if work.window else [])) for work in batch]
 
     def _with_listed_spellings(self, text: str) -> str:
         def listed(stem: re.Match) -> str:

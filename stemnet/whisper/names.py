@@ -22,12 +22,12 @@ class Names:
     start: Begun = ()
 
     def __init__(self, names: Iterable[str], tokens: Tokens, bonus: float) -> None:
-        self._tokens, self._whole = tokens, set(map(tokens.of_word, names))
+        self._tokens, self._bonus, self._whole = tokens, bonus, set(map(tokens.of_word, names))
         self._next: dict[Begun, set[int]] = {(): set()}
         for name in self._whole:
             for length, token in enumerate(name):
                 self._next.setdefault(name[:length], set()).add(token)
-        self._bonus, self._gains = bonus, {(): 0.0}
+        self._gains: dict[Begun, float] = {(): 0.0}
         for begun in filter(None, (*self._next, *self._whole)):
             # One token may be a word of its own, which must not gain. It has a loan, so that the name gets its chance.
             letters = max(len(tokens.text(begun).strip()) - UNPAID_LETTERS, 0) if len(begun) > 1 else 0

@@ -38,7 +38,7 @@ class EncoderModel(AcousticModel):
         return self._encoder.family.has_room(seconds, following)
 
     def scores_of_all(self, features: Sequence[np.ndarray], adaptation: None) -> list[np.ndarray]:
-        from stemnet.learning import one_torch_thread
+        from stemnet.learning import own_torch_threads
 
-        with one_torch_thread():
+        with own_torch_threads(1):
             return [self._network.log_likelihoods(frames.cpu().numpy()) for frames in self._encoder.encode(features)]

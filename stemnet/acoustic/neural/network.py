@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from stemnet.acoustic.neural import NETWORK_STRIDE
-from stemnet.learning import one_torch_thread
+from stemnet.learning import own_torch_threads
 from stemnet.utils.atomic import write_bytes
 from stemnet.utils.errors import StemnetError
 
@@ -60,7 +60,7 @@ class Network(nn.Module):
     def log_likelihoods(self, features: np.ndarray) -> np.ndarray:
         """Up to a constant for each frame, which no search can see."""
         padded = np.pad(self.standardise(features), ((0, -len(features) % self.shape.stacked), (0, 0)), "edge")
-        with one_torch_thread():
+        with own_torch_threads(1):
             return self(torch.from_numpy(padded)[None])[0].numpy()
 
     def save(self, path: Path) -> None:
