@@ -128,7 +128,7 @@ def words_on_arcs(model):
 
 
 def test_words_are_added_without_building_the_graph_or_changing_the_language_model(small, tmp_path, monkeypatch):
-    monkeypatch.delattr("stemnet.recognizer.adapt.write_graph")
+    monkeypatch.delattr("stemnet.recognizer.adapt_graph.write_graph")
     new = taught(small, tmp_path / "new", "Gerze\nbugün\n")
     for name in "lang/G.fst", "lang/G.carpa", "lang/words.txt":
         assert (new / name).read_bytes() == (small / name).read_bytes()

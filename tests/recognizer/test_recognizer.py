@@ -10,7 +10,7 @@ import soxr
 from stemnet import Recognizer
 from stemnet.decode.score import count_errors
 from stemnet.kaldi.tables import read_table
-from stemnet.recognizer import engine
+from stemnet.recognizer import graph_engine
 from stemnet.utils.errors import StemnetError
 
 
@@ -51,7 +51,7 @@ def test_the_number_of_workers_changes_nothing(meeting, model):
 
 
 def test_small_windows_lose_no_chunk(meeting, recognizer, monkeypatch):
-    monkeypatch.setattr(engine, "WINDOW_SECONDS", 15)
+    monkeypatch.setattr(graph_engine, "WINDOW_SECONDS", 15)
     turns, samples, _, whole = meeting
     windowed = recognizer.transcribe(samples, spoken=True)
     assert len(windowed.segments) == len(whole.segments)
@@ -59,7 +59,7 @@ def test_small_windows_lose_no_chunk(meeting, recognizer, monkeypatch):
 
 
 def test_results_come_before_the_recording_has_been_read(meeting, recognizer, monkeypatch):
-    monkeypatch.setattr(engine, "WINDOW_SECONDS", 10)
+    monkeypatch.setattr(graph_engine, "WINDOW_SECONDS", 10)
     chunk = next(recognizer.chunks(meeting[1]))
     supply = iter([chunk] * 1000)
     recordings = recognizer.transcribe_chunks([supply])

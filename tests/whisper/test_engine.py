@@ -128,11 +128,11 @@ def test_a_language_model_lowers_the_wer_on_turkish(turkish, adapted, speak):
 
 
 def test_names_are_put_right_and_other_words_stay(english, speak, tmp_path):
-    (tmp_path / "names").write_text("Stevensen\nZonguldak\nChildress\n", encoding="utf-8")
+    (tmp_path / "names").write_text("Antananarivo\nZonguldak\nChildress\n", encoding="utf-8")
     adapt(TINY, tmp_path / "model", texts=[], words=tmp_path / "names", weight=0.3, language="en")
-    samples, _ = joined(speak(["yesterday I met Catherine Stevenson at the office", *ENGLISH[:3]], "en"))
+    samples, _ = joined(speak(["we flew from Reykjavik to Antananarivo last year", *ENGLISH[:3]], "en"))
     before, after = (own.transcribe(samples).segments for own in (english, Recognizer.load(tmp_path / "model")))
-    assert "Stevenson" in before[0].text and "Stevensen" in after[0].text
+    assert "Antananarivo" not in before[0].text and "to Antananarivo last year" in after[0].text
     assert [segment.text for segment in after[1:]] == [segment.text for segment in before[1:]]
 
 
