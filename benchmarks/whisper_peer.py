@@ -1,6 +1,6 @@
 """faster-whisper as a command, which prints a line for each file: its name and its text.
 
-It runs in int8 on all cores, with batches, its own detector of speech and no time stamps, which is its fastest way.
+It runs in int8 on all cores, with batches, its own detector of speech and no time stamps.
 """
 
 import argparse
@@ -18,7 +18,7 @@ parser.add_argument("--language", default="tr")
 parser.add_argument("--beams", type=int, default=5)
 arguments = parser.parse_args()
 
-# Files side by side use the cores better than threads within one file do.
+# Several files run side by side, and a single one gets all the threads.
 cores = len(os.sched_getaffinity(0))
 workers = min(cores, len(arguments.files))
 model = WhisperModel(arguments.model, "cpu", compute_type="int8", cpu_threads=cores // workers, num_workers=workers)

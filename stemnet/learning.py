@@ -30,7 +30,7 @@ class Optimiser:
         self._decay = decay
         self._momenta = {matrix: torch.zeros_like(matrix) for matrix in matrices}
         others = [own for own in network.parameters() if own.requires_grad and own not in self._momenta]
-        # With no matrices Adam has all the work, and its fused kernel then takes a fifth of the time.
+        # With no matrices Adam has all the work, and its fused kernel passes over the weights only once.
         kernel: dict[str, Any] = {"foreach": True} if self._momenta else {"fused": True}
         self._adam = torch.optim.AdamW(others, betas=(MOMENTUM, 0.98), **kernel)
 

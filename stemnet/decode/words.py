@@ -13,11 +13,11 @@ from stemnet.kaldi.lattice import Lattice
 from stemnet.kaldi.tables import read_table
 from stemnet.kaldi.transitions import Transitions
 from stemnet.text.symbols import RESERVED
-from stemnet.transcript.segment import Word
+from stemnet.transcript.segment import ALTERNATIVES, Word
 
 SAMPLED_PATHS = 100
 # Several paths may spell the same words, so more are read than are kept.
-ALTERNATIVES, RANKED_PATHS = 9, 30
+RANKED_PATHS = 30
 
 
 class WordReader:

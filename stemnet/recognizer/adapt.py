@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from stemnet.recognizer.adapt_graph import adapt_graph
+from stemnet.recognizer.adapt_graph import GRAPH_PARTS, adapt_graph
 from stemnet.recognizer.folder import ModelFolder, refuse_pipe_symbol
 from stemnet.recognizer.publish import publish, staging
 from stemnet.recognizer.settings import WhisperSettings
@@ -28,7 +28,8 @@ def adapt(
     if out.resolve().is_relative_to(model.path.resolve()):
         raise StemnetError(f"{out} would change the model it is made from: name a folder outside {path}")
     refuse_pipe_symbol(out)
-    model.check(*(part for part in model.manifest.parts if part != "card"))
+    needed = () if isinstance(model.settings, WhisperSettings) else GRAPH_PARTS
+    model.check(*(part for part in dict.fromkeys([*needed, *model.manifest.parts]) if part != "card"))
     with staging(out) as place:
         if isinstance(model.settings, WhisperSettings):
             from stemnet.recognizer.adapt_whisper import adapt_whisper  # loads the n-gram toolkit

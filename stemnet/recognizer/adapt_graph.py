@@ -29,7 +29,6 @@ def adapt_graph(
     model: ModelFolder, settings: ModelSettings, texts: Sequence[Path], words: Path | None, weight: float, place: Path
 ) -> Additions:
     """Write the new model's parts to `place`/model."""
-    model.check(*GRAPH_PARTS)
     dictionary = read_dictionary(model.path / DICTIONARY)
     known = Known(dictionary, written.read_forms(model.path / WRITTEN_FORMS), settings.by_rule)
     new = word_list.read_word_list(words, Normalizer(settings.text), known) if words else []

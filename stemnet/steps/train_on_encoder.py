@@ -81,9 +81,10 @@ def train_on_encoder(data: Path, cepstra: Path, encoded: Path, gmm: Path, lang: 
         samples, count = writer.finish(speech.pair_pdfs), settings.encoder_epochs_for(hours)
         epochs += fine_tune(encoder, network, samples, settings, count, run.scratch / "tuned")
         encoder.save(out)
-    for name in () if is_tuned else ENCODER_FILES:
-        with atomic_path(out / name) as path:
-            shutil.copyfile(encoded / name, path)
+    else:
+        for name in ENCODER_FILES:
+            with atomic_path(out / name) as path:
+                shutil.copyfile(encoded / name, path)
     write_json(out / "training.json", {"pdfs": network.shape.pdfs, "fine_tuned": is_tuned, "iterations": epochs})
     network.save(out / NETWORK)
 

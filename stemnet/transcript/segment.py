@@ -9,6 +9,8 @@ Span = tuple[float, float]
 
 # Where a file lists single words, a pause of this many seconds ends a segment.
 PAUSE = 0.5
+# The most other readings that an engine gives a segment.
+ALTERNATIVES = 9
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stemnet.transcript.segment import Segment, Word
+from stemnet.transcript.segment import ALTERNATIVES, Segment, Word
 from stemnet.whisper.faults import is_doubtful, is_no_speech, skips_speech, without_invented
 from stemnet.whisper.network import Whisper
 from stemnet.whisper.search import Guide, Reading
@@ -16,7 +16,6 @@ from stemnet.whisper.windows import Passage, Window, offsets
 RETRIES = 3
 # A passage that is read again is cut to this share of its length, unless it has only these few seconds.
 CUT_SHARE, LEAST_SECONDS_TO_CUT = 0.65, 3
-ALTERNATIVES = 9
 
 
 class _Heard(NamedTuple):

@@ -9,7 +9,7 @@ from stemnet.acoustic.settings import NeuralSettings
 
 # The share of the dimensions that a stretch loses, the deviation of an offset to each of them, and that of noise.
 LOST_SHARE, OFFSET, NOISE = 0.4, 0.2, 0.4
-# Drawing new noise for every frame would take a third of the training time.
+# Noise is picked from this many frames of it, which is cheaper than drawing it anew.
 NOISE_FRAMES = 5000
 
 

@@ -70,11 +70,10 @@ class HmmTrainer:
         write_bytes(out / "tree", (scratch / "tree").read_bytes())
         table = pair_pdfs(out / "tree", len(self._counts))
         start = read_model(scratch / "start.mdl")
-        if not self._on_encoder:
-            pdfs = np.concatenate([_frame_pdfs(speech, table, self._stride) for speech in self._sample])
-            _write_mixtures(start, self._sample, pdfs, self._gmm.adapts, out)
-        else:
+        if self._on_encoder:
             start.write(out / "final.mdl")
+        else:
+            _write_mixtures(start, self._sample, table, self._gmm.adapts, out)
         self._sample.clear()
         return table
 
@@ -109,8 +108,9 @@ def _by_place(roots: Sequence[str], counts: np.ndarray, silence: Sequence[int]) 
             yield " ".join(["not-shared split", *map(str, phones)])
 
 
-def _write_mixtures(start: GmmHmm, sample: list[AlignedShard], pdfs: np.ndarray, adapts: bool, out: Path) -> None:
+def _write_mixtures(start: GmmHmm, sample: list[AlignedShard], table: np.ndarray, adapts: bool, out: Path) -> None:
     mixtures, adapted = start.mixtures, np.concatenate([speech.adapted for speech in sample])
+    pdfs = np.concatenate([_frame_pdfs(speech, table) for speech in sample])
     frames = np.bincount(pdfs[pdfs >= 0], minlength=mixtures.pdf_count)
     for iteration in range(1, ITERATIONS + 1):
         wanted = mixtures.pdf_count * min(GAUSSIANS_PER_PDF, 2 * iteration)
@@ -123,8 +123,8 @@ def _write_mixtures(start: GmmHmm, sample: list[AlignedShard], pdfs: np.ndarray,
         GmmHmm(start.transitions, mixtures).write(out / "final.alimdl")
 
 
-def _frame_pdfs(speech: AlignedShard, table: np.ndarray, stride: int) -> np.ndarray:
+def _frame_pdfs(speech: AlignedShard, table: np.ndarray) -> np.ndarray:
     """At the full frame rate; -1 where there is no alignment."""
     phones, before = speech.phones[speech.owners], speech.phones[speech.owners - 1]
-    pdf_classes = (speech.frames_before >= stride).astype(int)
+    pdf_classes = (speech.frames_before >= NETWORK_STRIDE).astype(int)
     return np.where(phones > 0, table[before, phones, pdf_classes], -1)
